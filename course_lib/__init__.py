@@ -1,0 +1,43 @@
+"""The library of the course. docs/library.md lists what is public."""
+
+from course_lib.agent.loop import ToolLoopAgent
+from course_lib.agent.prepare import StepOverrides
+from course_lib.agent.run import Run, Step
+from course_lib.agent.stop import (
+    cost_exceeds,
+    cost_of,
+    has_tool_call,
+    is_loop_finished,
+    step_count_is,
+    tokens_exceed,
+)
+from course_lib.agent.tools import tool
+from course_lib.agent.trimming import keep_last
+from course_lib.defaults import get_client, get_model
+from course_lib.models.fake import FakeModel
+from course_lib.models.openai_model import OpenAIModel
+from course_lib.models.types import Reply, Request, ToolCall, Usage, tool_call
+
+__all__ = [
+    "FakeModel",
+    "OpenAIModel",
+    "Reply",
+    "Request",
+    "Run",
+    "Step",
+    "StepOverrides",
+    "ToolCall",
+    "ToolLoopAgent",
+    "Usage",
+    "cost_exceeds",
+    "cost_of",
+    "get_client",
+    "get_model",
+    "has_tool_call",
+    "is_loop_finished",
+    "keep_last",
+    "step_count_is",
+    "tokens_exceed",
+    "tool",
+    "tool_call",
+]

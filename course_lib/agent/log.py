@@ -1,0 +1,83 @@
+"""A run in plain words: the compact log, and the sentences that the trace shares with it."""
+
+import json
+
+from course_lib.agent.run import Run, Step
+from course_lib.models.history import calls_in, parse_json, text_of
+from course_lib.models.types import Message, ToolCall
+
+LINE_WIDTH = 110
+
+_ENDINGS = {
+    None: "The run is still going.",
+    "answered": "The model replied without asking for a tool.",
+    "done": "The model called the done tool.",
+    "stop_condition": "The stop condition {} was true.",
+    "token_budget": "The run passed its budget of {} tokens. No tool ran after that.",
+    "needs_approval": "A tool call waits for your yes or no. Go on with agent.resume.",
+    "tool_choice_ignored": "The reply did not obey tool_choice={!r}. Nothing in it ran.",
+    "cut_off": "The reply was cut short ({}). Nothing in it ran.",
+    "interrupted": "The run was interrupted.",
+    "error": "{}",
+}
+
+
+def ending(run: Run) -> str:
+    return _ENDINGS[run.stop_reason].format(run.stop_detail)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def totals(run: Run) -> str:
+    about = "about " if run.steps and run.usage.estimated else ""
+    return f"{counted(len(run.steps), 'step')}, {about}{counted(run.usage.total_tokens, 'token')}"
+
+
+def who(step: Step) -> str:
+    kinds = {"fake": "fake model", "function": "a Python function"}
+    return f"{step.model} ({kinds.get(step.source, 'real model')})"
+
+
+def one_line(text: str, width: int = LINE_WIDTH) -> str:
+    """Text cut to one line, without the control characters that could steer a terminal."""
+    line = " ".join(text[: width * 20].split())
+    line = line if len(line) <= width else line[: width - 3] + "..."
+    return "".join(c if c.isprintable() else "?" for c in line)
+
+
+def call_text(call: ToolCall) -> str:
+    """A call as Python would write it, or with its raw arguments if they are broken."""
+    try:
+        pairs = parse_json(call.arguments or "{}").items()
+        arguments = ", ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in pairs)
+    except (ValueError, AttributeError):
+        arguments = call.arguments
+    return f"{call.name}({arguments})"
+
+
+def message_text(message: Message) -> str:
+    return " ".join(filter(None, [text_of(message), *map(call_text, calls_in(message))]))
+
+
+def step_log(step: Step) -> str:
+    about = "about " if step.usage.estimated else ""
+    tokens = f"{about}{step.usage.total_tokens:,} tokens, {step.tokens_so_far:,} so far"
+    lines = [f"step {step.number}  {one_line(who(step))}  {tokens}"]
+    if step.text:
+        lines.append(f"  model  {one_line(step.text, LINE_WIDTH if step.tool_calls else 400)}")
+    for call in step.tool_calls:
+        result = step.result_of(call)
+        actor = "tool" if result and result.status in ("ok", "failed") else "loop"
+        lines.append(f"  calls  {one_line(call_text(call))}")
+        lines.append(f"  {actor}   {one_line(result.content) if result else 'Waits for approval.'}")
+    return "\n".join(lines)
+
+
+def ending_log(run: Run) -> str:
+    return f"{run.stop_reason or 'running'} after {totals(run)}. {one_line(ending(run), 600)}"
+
+
+def run_log(run: Run) -> str:
+    return "\n".join([*map(step_log, run.steps), ending_log(run)])

@@ -1,0 +1,93 @@
+"""An agent's tools, and what happens to one call. Nothing that a model sends can raise here."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from pydantic_core import to_json
+
+from course_lib.agent.arguments import BadArguments, as_dict, as_keywords
+from course_lib.agent.run import ToolResult
+from course_lib.agent.tools import Function, Tool, tool
+from course_lib.models.types import TOOL_CHOICE_MODES, ToolCall, ToolSchema
+
+
+class Toolbox:
+    def __init__(self, tools: Iterable[Tool | Function]) -> None:
+        if not isinstance(tools, Iterable):
+            raise TypeError("`tools` must be a list, even for one tool: tools=[my_tool].")
+        self._tools: dict[str, Tool] = {}
+        for given in tools:
+            if not callable(given):
+                raise TypeError(f"`tools` holds {given!r:.60}. Give the @tool function itself.")
+            entry = given if isinstance(given, Tool) else tool(given)
+            if entry.name in self._tools:
+                raise ValueError(f"Two tools are named {entry.name!r}. Rename or remove one.")
+            self._tools[entry.name] = entry
+
+    def check_name(self, name: object, where: str) -> None:
+        if not isinstance(name, str):
+            raise TypeError(f"{where} takes a tool's name in quotes, not {name!r:.60}.")
+        if name not in self._tools:
+            close = get_close_matches(name, self._tools, n=1)
+            raise ValueError(
+                f"{where} names {name!r}, but the agent has no such tool. "
+                + (f"Did you mean {close[0]!r}? " if close else "")
+                + f"Its tools are: {', '.join(self._tools) or 'none'}."
+            )
+
+    def check_names(self, active: Sequence[str] | None, tool_choice: str) -> None:
+        if isinstance(active, str):
+            raise TypeError(f"active_tools must be a list: active_tools=[{active!r}].")
+        for name in active or ():
+            self.check_name(name, "active_tools")
+        if tool_choice not in TOOL_CHOICE_MODES:
+            self.check_name(tool_choice, "tool_choice")
+
+    def offer(self, active: Sequence[str] | None, tool_choice: str) -> list[ToolSchema]:
+        """The schemas of the active tools, after a check that `tool_choice` can be obeyed."""
+        self.check_names(active, tool_choice)
+        names = [name for name in self._tools if active is None or name in active]
+        if tool_choice not in (*TOOL_CHOICE_MODES, *names):
+            raise ValueError(f"tool_choice forces {tool_choice!r}. Add it to active_tools.")
+        if tool_choice == "required" and not names:
+            raise ValueError("tool_choice is 'required', but no tool is active. Offer one.")
+        return [self._tools[name].schema for name in names]
+
+    def run(self, call: ToolCall, offered: list[str], approved: bool = False) -> ToolResult | None:
+        """The result of a call, or None if it has to wait for approval."""
+        if call.name not in offered:
+            problem = "is not available in this step" if call.name in self._tools else "is unknown"
+            choices = f"You can call: {', '.join(offered)}." if offered else "Answer without tools."
+            return ToolResult.failure(call, f"The tool {call.name!r:.80} {problem}. {choices}")
+        chosen = self._tools[call.name]
+        try:
+            arguments = chosen.parameters.validate(call.arguments)
+            if not chosen.execute:
+                output = as_dict(arguments)
+                return ToolResult(
+                    call.id, call.name, "done", "Received. The run ends here.", output
+                )
+            if not approved and _must_ask(chosen, as_dict(arguments)):
+                return None
+            output = chosen.function(**as_keywords(arguments))
+        except BadArguments as error:
+            return ToolResult.failure(call, str(error))
+        except Exception as error:
+            return ToolResult.failure(call, f"{call.name} failed. {type(error).__name__}: {error}")
+        return ToolResult(call.id, call.name, "ok", _as_text(output), output)
+
+
+def _must_ask(chosen: Tool, arguments: dict[str, object]) -> bool:
+    if isinstance(chosen.needs_approval, bool):
+        return chosen.needs_approval
+    verdict = chosen.needs_approval(arguments)
+    return verdict is None or bool(verdict)  # A forgotten `return` must not wave a call through.
+
+
+def _as_text(output: object) -> str:
+    if isinstance(output, str):
+        return output
+    try:
+        return to_json(output, fallback=str, inf_nan_mode="strings").decode()
+    except ValueError:  # The tool did run, so the model must not be told that it failed.
+        return repr(output)

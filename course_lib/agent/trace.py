@@ -1,0 +1,109 @@
+"""A run as HTML: one card a step."""
+
+from html import escape
+
+from course_lib.agent import log
+from course_lib.agent.markup import (
+    AMBER,
+    BLUE,
+    GREEN,
+    GREY,
+    RED,
+    card,
+    fold,
+    frame,
+    quiet,
+    row,
+    text,
+)
+from course_lib.agent.run import Run, Step, ToolResult
+from course_lib.models.history import text_of
+from course_lib.models.types import Message, Request
+
+MAX_OPEN_CARDS = 16
+MAX_CARDS = 200
+MAX_MESSAGES_LISTED = 40
+ANSWER_FOLD_AFTER = 1_500
+
+_RESULT_LABELS = {
+    "ok": ("tool", GREEN),
+    "failed": ("error", RED),
+    "done": ("loop", GREY),
+    "denied": ("loop", AMBER),
+    "not_run": ("loop", AMBER),
+}
+_ENDING_COLOURS = {"answered": GREEN, "done": GREEN, "error": RED, None: GREY}
+
+
+def run_html(run: Run) -> str:
+    return frame(_goal_card(run) + _cards(run.steps) + ending_card(run))
+
+
+def steps_html(steps: list[Step]) -> str:
+    return frame(_cards(steps))
+
+
+def ending_card(run: Run) -> str:
+    colour = _ENDING_COLOURS.get(run.stop_reason, AMBER)
+    headline = f"<b>{run.stop_reason or 'running'}</b> after {log.totals(run)}."
+    why = text(log.ending(run), fold_after=ANSWER_FOLD_AFTER)
+    html = row("loop", colour, f"{headline} {why}")
+    if any(step.source == "fake" for step in run.steps):
+        html += f"<div>{quiet('The fake model is a small program, not a language model.')}</div>"
+    return card(html, colour)
+
+
+def _goal_card(run: Run) -> str:
+    questions = [text_of(message) for message in run.messages if message["role"] == "user"]
+    return card(row("you", GREY, text(questions[-1])), GREY) if questions else ""
+
+
+def _cards(steps: list[Step]) -> str:
+    if len(steps) <= MAX_OPEN_CARDS:
+        return "".join(map(_step_card, steps))
+    first, middle, last = steps[:3], steps[3:-2], steps[-2:]
+    hidden = "".join(map(_step_card, middle[:MAX_CARDS]))
+    if len(middle) > MAX_CARDS:
+        hidden += quiet(f"{len(middle) - MAX_CARDS:,} more steps are in run.steps.")
+    summary = f"<b>Steps {middle[0].number} to {middle[-1].number}</b> {quiet('(click to open)')}"
+    return _cards(first) + card(fold(summary, hidden), BLUE) + _cards(last)
+
+
+def _step_card(step: Step) -> str:
+    about = "about " if step.usage.estimated else ""
+    tokens = f"{about}{step.usage.total_tokens:,} tokens, {step.tokens_so_far:,} so far"
+    html = f"<div><b>Step {step.number}</b> {quiet(f'· {log.who(step)} · {tokens}')}</div>"
+    if step.text or not step.tool_calls:
+        said = text(step.text, fold_after=ANSWER_FOLD_AFTER) if step.text else quiet("(no text)")
+        html += row("model", BLUE, said)
+    for call in step.tool_calls:
+        html += row("calls", BLUE, text(log.call_text(call), code=True))
+        html += _result_row(step.result_of(call))
+    return card(html + _shown(step.request), BLUE)
+
+
+def _result_row(result: ToolResult | None) -> str:
+    if result is None:
+        return row("loop", AMBER, "Waits for approval.")
+    label, colour = _RESULT_LABELS[result.status]
+    return row(label, colour, text(result.error or result.content, code=result.status == "ok"))
+
+
+def _shown(request: Request) -> str:
+    messages = request.messages
+    if len(messages) > MAX_MESSAGES_LISTED:
+        half = MAX_MESSAGES_LISTED // 2
+        gap = f"<li>[{len(messages) - 2 * half:,} more, in step.request.messages]</li>"
+        items = _items(messages[:half]) + gap + _items(messages[-half:])
+    else:
+        items = _items(messages)
+    tools = f"Tools: {', '.join(request.tool_names) or 'none'}. tool_choice: {request.tool_choice}."
+    sizes = f"{log.counted(len(messages), 'message')}, {log.counted(len(request.tools), 'tool')}"
+    return fold(quiet(f"The model was shown {sizes}"), f"<ul>{items}</ul>{escape(tools)}")
+
+
+def _items(messages: list[Message]) -> str:
+    return "".join(
+        f"<li><b>{escape(m['role'])}</b> {escape(log.one_line(log.message_text(m), 160))}</li>"
+        for m in messages
+    )

@@ -1,0 +1,48 @@
+"""Runs a notebook and saves its outputs, in a form that is the same every time."""
+
+from pathlib import Path
+
+import nbformat
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+
+FOLDERS_WITH_OUTPUTS = ("notebooks",)
+CELL_TIMEOUT_SECONDS = 120
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+
+
+def notebooks_with_outputs(root: Path) -> list[Path]:
+    return [path for name in FOLDERS_WITH_OUTPUTS for path in sorted((root / name).glob("*.ipynb"))]
+
+
+def execute(path: Path) -> nbformat.NotebookNode:
+    """Run a notebook in its own folder, on this Python, without changing the file."""
+    notebook: nbformat.NotebookNode = nbformat.read(path, as_version=4)
+    # With no folders to search, "python3" cannot mean a kernel that was installed elsewhere.
+    kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    client = NotebookClient(
+        notebook,
+        km=kernel,
+        timeout=CELL_TIMEOUT_SECONDS,
+        record_timing=False,
+        store_widget_state=False,
+        coalesce_streams=True,
+        extra_arguments=["--log-level=ERROR"],
+    )
+    client.execute(cwd=str(path.parent), cleanup_kc=True)
+    return notebook
+
+
+def refresh(path: Path) -> None:
+    notebook = execute(path)
+    notebook.metadata = nbformat.from_dict(METADATA)
+    for cell in notebook.cells:
+        for output in cell.get("outputs", ()):
+            # A saved widget has a random id, and shows an error until its cell is run again.
+            output.get("data", {}).pop(WIDGET_VIEW, None)
+    path.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")

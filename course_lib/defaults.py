@@ -1,0 +1,85 @@
+"""`get_model` and `get_client`: the fake, unless the settings name a real model."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from course_lib.agent.prepare import check_model
+from course_lib.invoices.policy import bookkeeper
+from course_lib.models.conversation import Conversation, lost_goal, out_of_repertoire
+from course_lib.models.fake import FakeModel
+from course_lib.models.faults import FaultNames
+from course_lib.models.openai_model import OpenAIModel
+from course_lib.models.settings import SettingsError, setting
+from course_lib.models.types import Model, Reply, Request, name_of
+
+if TYPE_CHECKING:
+    import openai
+
+CHEAP_FAKE, STRONG_FAKE = "fake-cheap", "fake-strong"
+_ROLES = {"cheap": ("COURSE_MODEL", CHEAP_FAKE), "strong": ("COURSE_STRONG_MODEL", STRONG_FAKE)}
+
+
+def get_model(name: str = "cheap", *, faults: FaultNames = (), seed: int = 0) -> OpenAIModel:
+    """A model to give to an agent.
+
+    Args:
+        name: "cheap" or "strong" follow your settings, and are fakes until you change those.
+            "fake" and "fake-strong" are always fakes. "provider/model" is always real.
+        faults: Mistakes for a fake to make: names, or a dict from name to chance per step.
+        seed: Another seed gives other random faults.
+    """
+    from course_lib.models.in_process import in_process_client
+    from course_lib.models.servers import connect
+
+    name = _resolve(name)
+    if name in (CHEAP_FAKE, STRONG_FAKE):
+        fake = FakeModel(_default_policy, name=name, faults=faults, seed=seed)
+        return OpenAIModel(name, in_process_client(lambda _: fake))
+    if faults:
+        raise ValueError('Only a fake makes faults on purpose. Use get_model("fake", faults=...).')
+    return OpenAIModel(*connect(name))
+
+
+def get_client(model: Model | str | None = None) -> "openai.OpenAI":
+    """A real `openai.OpenAI` client with a model behind it: by default, `get_model()`."""
+    from course_lib.models.in_process import in_process_client
+
+    if model is None and _resolve("cheap") == CHEAP_FAKE:
+        return in_process_client(lambda name: _shared_fake(name == STRONG_FAKE))
+    if model is None or isinstance(model, str):
+        return get_model(model or "cheap").client
+    if isinstance(model, OpenAIModel):
+        return model.client
+    check_model(model)
+    fake = model if isinstance(model, FakeModel) else FakeModel(model, name=name_of(model))
+    return in_process_client(lambda _: fake)
+
+
+def _resolve(name: str) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f'get_model takes a name such as "cheap" or "strong", not {name!r:.60}.')
+    fake = CHEAP_FAKE
+    if name in _ROLES:
+        variable, fake = _ROLES[name]
+        if name == "cheap" and setting("COURSE_BASE_URL") and not setting(variable):
+            raise SettingsError(
+                "COURSE_BASE_URL is set, but COURSE_MODEL is not. Set COURSE_MODEL to the name of "
+                "a model on that server, or to 'fake'."
+            )
+        name = setting(variable) or "fake"
+    return fake if name.lower() == "fake" else name
+
+
+@cache
+def _shared_fake(strong: bool) -> FakeModel:
+    # Shared, so that an endless loop is noticed even if it makes a new client for each request.
+    return FakeModel(_default_policy, name=STRONG_FAKE if strong else CHEAP_FAKE)
+
+
+def _default_policy(request: Request) -> Reply:
+    conversation = Conversation(request)
+    if not conversation.questions:
+        return lost_goal()
+    if "invoic" in " ".join([*conversation.questions, *conversation.tools]).lower():
+        return bookkeeper(conversation)
+    return out_of_repertoire("I only know how to count and add up invoices.")

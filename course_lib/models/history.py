@@ -1,0 +1,153 @@
+"""The message list: how replies enter it, and the rules that it must keep."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from course_lib.models.types import Message, Reply, ToolCall
+
+ROLES = ("system", "developer", "user", "assistant", "tool")
+
+
+def as_dicts(messages: Sequence[Any]) -> list[Message]:
+    """Messages as dicts. A loop written by hand may hold the openai client's objects too."""
+    return [m.to_dict(exclude_none=True) if hasattr(m, "to_dict") else m for m in messages]
+
+
+def text_of(message: Message) -> str:
+    """A message's text, whether its content is a string or a list of parts."""
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        return "".join(part.get("text") or part.get("refusal") or "" for part in content)
+    return str(content)
+
+
+def _refuse_constant(constant: str) -> None:
+    raise ValueError(f"{constant} is not a number in JSON")
+
+
+_STRICT_JSON = json.JSONDecoder(parse_constant=_refuse_constant)
+
+
+def parse_json(text: str) -> Any:
+    """JSON as servers read it: Python alone would also accept NaN and Infinity."""
+    try:
+        return _STRICT_JSON.decode(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def safe_arguments(arguments: str) -> str:
+    """Arguments fit to send back. Some servers fail on a history that holds broken JSON."""
+    try:
+        return arguments if isinstance(parse_json(arguments), dict) else "{}"
+    except ValueError:
+        return "{}"
+
+
+def assistant_message(reply: Reply, *, repair: bool = True) -> Message:
+    message: Message = {"role": "assistant", "content": reply.text}
+    if reply.tool_calls:
+        message["content"] = reply.text or None
+        message["tool_calls"] = [_call_entry(call, repair) for call in reply.tool_calls]
+    if reply.provider_fields:
+        message["provider_fields"] = reply.provider_fields
+    return message
+
+
+def _call_entry(call: ToolCall, repair: bool) -> dict[str, Any]:
+    arguments = safe_arguments(call.arguments) if repair else call.arguments
+    function = {"name": call.name, "arguments": arguments}
+    entry: dict[str, Any] = {"id": call.id, "type": "function", "function": function}
+    if call.provider_fields:
+        entry["provider_fields"] = call.provider_fields
+    return entry
+
+
+def calls_in(message: Message) -> list[ToolCall]:
+    return [
+        ToolCall(call["id"], call["function"]["name"], call["function"]["arguments"])
+        for call in message.get("tool_calls") or ()
+    ]
+
+
+def call_ids(messages: Sequence[Message]) -> list[str]:
+    return [call["id"] for message in messages for call in message.get("tool_calls") or ()]
+
+
+def with_unique_ids(reply: Reply, earlier_ids: Sequence[str]) -> Reply:
+    """Give a new id to each call whose id is empty or taken."""
+    taken = set(earlier_ids)
+    # Counting on from the newest id keeps ids apart when older calls were trimmed away.
+    newest = earlier_ids[-1].removeprefix("call_") if earlier_ids else ""
+    start = int(newest) if newest.isdecimal() and len(newest) < 9 else len(earlier_ids)
+    new_ids = (f"call_{number}" for number in count(start + 1))
+    calls = []
+    for call in reply.tool_calls:
+        while not call.id or call.id in taken:
+            call = replace(call, id=next(new_ids))
+        taken.add(call.id)
+        calls.append(call)
+    return reply if calls == reply.tool_calls else replace(reply, tool_calls=calls)
+
+
+def history_problem(messages: object) -> str | None:
+    """Why a Chat Completions server would refuse these messages, or None if it would not."""
+    if not isinstance(messages, list) or not messages:
+        return "'messages' must be a list with at least one message in it."
+    waiting: list[str] = []
+    for index, message in enumerate(messages):
+        if problem := _shape_problem(message):
+            return f"messages[{index}] {problem}"
+        if message["role"] == "tool":
+            if message["tool_call_id"] not in waiting:
+                return (
+                    f"messages[{index}] is a tool result without its call: no assistant message "
+                    f"right before it waits for tool_call_id {message['tool_call_id']!r}. Keep the "
+                    "assistant message with its 'tool_calls', and answer each call once."
+                )
+            waiting.remove(message["tool_call_id"])
+        elif waiting:
+            break
+        else:
+            waiting = call_ids([message])
+    if waiting:
+        return (
+            f"Tool call {waiting[0]!r} has no result. Right after an assistant message with "
+            "'tool_calls', add a message with role 'tool' for each tool_call_id."
+        )
+    return None
+
+
+def _shape_problem(message: object) -> str | None:
+    if not isinstance(message, dict) or message.get("role") not in ROLES:
+        return f"must be a dict whose 'role' is one of: {', '.join(ROLES)}."
+    content, calls = message.get("content"), message.get("tool_calls")
+    if not _is_text(content) and not (content is None and calls):
+        return (
+            f"needs text as its 'content', not {type(content).__name__}. "
+            "Turn other values into text with json.dumps(...)."
+        )
+    if message["role"] == "tool" and not isinstance(message.get("tool_call_id"), str):
+        return "is a tool result and needs a 'tool_call_id': the id of the call that it answers."
+    if calls is not None and not (isinstance(calls, list) and calls and all(map(_is_call, calls))):
+        return (
+            "has 'tool_calls' in the wrong shape. Leave the key out, or give a list of calls, "
+            "each with an 'id' and a 'function' that holds 'name' and 'arguments' as text."
+        )
+    return None
+
+
+def _is_text(content: object) -> bool:
+    if isinstance(content, list):
+        return bool(content) and all(isinstance(part, dict) and "type" in part for part in content)
+    return isinstance(content, str)
+
+
+def _is_call(call: object) -> bool:
+    match call:
+        case {"id": str(), "function": {"name": str(), "arguments": str()}}:
+            return True
+    return False

@@ -1,0 +1,44 @@
+"""What tokens cost, in US dollars."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from course_lib.models.types import Usage
+
+# Dollars for a million input tokens and for a million output tokens, by model name.
+Prices = Mapping[str, tuple[float, float]]
+
+# Invented, like the models that they belong to.
+FAKE_PRICES: Prices = {"fake": (1, 4), "fake-cheap": (1, 4), "fake-strong": (15, 60)}
+
+
+def check_prices(prices: Prices) -> None:
+    for name, price in prices.items():
+        match price:
+            case (int() | float() as read, int() | float() as written) if read >= 0 <= written:
+                continue
+        raise ValueError(
+            f"The price of {name!r} must be two numbers, not {price!r}: dollars for a million "
+            "input tokens and for a million output tokens, as in (1.0, 4.0)."
+        )
+
+
+def price_of(usage: Usage, model_name: str, prices: Prices | None = None) -> float:
+    own = (prices or {}).get(model_name) or FAKE_PRICES.get(model_name)
+    if own is None:
+        return _published_price(model_name, usage.input_tokens, usage.output_tokens)
+    return (usage.input_tokens * own[0] + usage.output_tokens * own[1]) / 1_000_000
+
+
+@lru_cache(maxsize=4096)
+def _published_price(model_name: str, input_tokens: int, output_tokens: int) -> float:
+    import genai_prices
+
+    usage = genai_prices.Usage(input_tokens=input_tokens, output_tokens=output_tokens)
+    try:
+        return float(genai_prices.calc_price(usage, model_name).total_price)
+    except LookupError:
+        raise LookupError(
+            f"No price is known for the model {model_name!r}. Give your own, in dollars for a "
+            f"million input and output tokens: prices={{{model_name!r}: (1.0, 4.0)}}."
+        ) from None

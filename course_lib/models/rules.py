@@ -1,0 +1,68 @@
+"""The requests that a real server refuses, and the fake with it."""
+
+import re
+from typing import NoReturn
+
+from course_lib.models.history import history_problem
+from course_lib.models.tokens import count_request
+from course_lib.models.types import TOOL_CHOICE_MODES, Request
+
+CONTEXT_WINDOW = 32_000
+TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+FAKE_ADDRESS = "http://fake.invalid/v1"
+
+
+def check_request(request: Request, context_window: int = CONTEXT_WINDOW) -> None:
+    if problem := history_problem(request.messages) or _tools_problem(request):
+        refuse(problem)
+    if (size := count_request(request)) > context_window:
+        refuse(
+            f"The context is too full: this request has {size:,} tokens, and the fake model's "
+            f"maximum context length is {context_window:,}. Shorten long tool results or trim "
+            "the history. If a loop keeps adding messages, give it a step cap.",
+            code="context_length_exceeded",
+        )
+
+
+def _tools_problem(request: Request) -> str | None:
+    if not isinstance(request.tools, list):
+        return "'tools' must be a list of tool descriptions."
+    for index, schema in enumerate(request.tools):
+        match schema:
+            case {"type": "function", "function": {"name": str(name)} as function}:
+                if not TOOL_NAME.fullmatch(name):
+                    return f"tools[{index}]: a name is 1 to 64 of a-z, A-Z, 0-9, _ and -."
+                if not _is_object_schema(function.get("parameters") or {"type": "object"}):
+                    return (
+                        f"tools[{index}]: 'parameters' must look like "
+                        "{'type': 'object', 'properties': {'year': {'type': 'integer'}}}."
+                    )
+            case _:
+                return (
+                    f"tools[{index}] must look like "
+                    "{'type': 'function', 'function': {'name': ..., 'parameters': ...}}."
+                )
+    if request.tool_choice == "required" and not request.tools:
+        return "tool_choice is 'required', but the request has no 'tools'."
+    if request.tool_choice not in (*TOOL_CHOICE_MODES, *request.tool_names):
+        return f"tool_choice names {request.tool_choice!r}, which is not in 'tools'."
+    return None
+
+
+def _is_object_schema(schema: object) -> bool:
+    if not isinstance(schema, dict) or schema.get("type") != "object":
+        return False
+    properties = schema.get("properties", {})
+    return isinstance(properties, dict) and all(isinstance(p, dict) for p in properties.values())
+
+
+def refuse(message: str, code: str | None = None) -> NoReturn:
+    """Raise the error that the openai client raises for a 400."""
+    import httpx2
+    import openai
+
+    body = {"message": message, "type": "invalid_request_error", "code": code}
+    response = httpx2.Response(
+        400, json={"error": body}, request=httpx2.Request("POST", FAKE_ADDRESS)
+    )
+    raise openai.BadRequestError(f"Error code: 400 - {message}", response=response, body=body)

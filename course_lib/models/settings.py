@@ -1,0 +1,47 @@
+"""Settings: the environment first, then the nearest `.env` file."""
+
+import os
+from pathlib import Path
+
+from dotenv import dotenv_values, find_dotenv
+
+# python-dotenv's own switch. The tests set it, so that nobody's .env can put them online.
+IGNORE_DOTENV = "PYTHON_DOTENV_DISABLED"
+
+
+class SettingsError(ValueError):
+    """A setting is missing or wrong. The message says how to mend it."""
+
+
+def setting(name: str) -> str | None:
+    """A setting's value, or None if it is unset or blank."""
+    value = os.environ[name] if name in os.environ else _saved_settings().get(name)
+    return (value or "").strip() or None
+
+
+def dotenv_path() -> Path | None:
+    if os.environ.get(IGNORE_DOTENV, "").lower() in ("1", "true", "t", "yes", "y"):
+        return None
+    found = find_dotenv(usecwd=True)
+    return Path(found) if found else None
+
+
+def _saved_settings() -> dict[str, str | None]:
+    path = dotenv_path()
+    if path is None:
+        return {}
+    try:
+        values = dotenv_values(path, encoding="utf-8-sig", interpolate=False)
+    except UnicodeDecodeError:
+        raise SettingsError(
+            f"{path} is not saved as UTF-8. Open it in an editor and save it again as UTF-8."
+        ) from None
+    return {name.upper(): value for name, value in values.items()}
+
+
+def go_offline() -> None:
+    """Make this process, and those that it starts, use the defaults and hold no keys."""
+    for name in list(os.environ):
+        if name.startswith(("COURSE_", "OPENAI_")) or name.endswith("_API_KEY"):
+            del os.environ[name]
+    os.environ[IGNORE_DOTENV] = "1"

@@ -1,0 +1,35 @@
+"""A rough token count that needs no tokenizer: four characters make a token."""
+
+import json
+from collections.abc import Iterable
+
+from course_lib.models.history import assistant_message, text_of
+from course_lib.models.types import Message, Reply, Request, ToolSchema
+
+CHARACTERS_PER_TOKEN = 4
+TOKENS_AROUND_A_MESSAGE = 4
+
+
+def count_text(text: str) -> int:
+    return -(-len(text) // CHARACTERS_PER_TOKEN)
+
+
+def count_messages(messages: Iterable[Message]) -> int:
+    total = 0
+    for message in messages:
+        total += TOKENS_AROUND_A_MESSAGE + count_text(text_of(message))
+        for call in message.get("tool_calls") or ():
+            total += count_text(call["function"]["name"] + call["function"]["arguments"])
+    return total
+
+
+def count_tools(tools: list[ToolSchema]) -> int:
+    return count_text(json.dumps(tools)) if tools else 0
+
+
+def count_request(request: Request) -> int:
+    return count_messages(request.messages) + count_tools(request.tools)
+
+
+def count_reply(reply: Reply) -> int:
+    return count_messages([assistant_message(reply)])

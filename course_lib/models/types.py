@@ -1,0 +1,135 @@
+"""What goes to a model and what comes back."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+Message = dict[str, Any]
+ToolSchema = dict[str, Any]
+# Fields that mean something to one server only, under that server's address.
+ProviderFields = dict[str, dict[str, Any]]
+
+TOOL_CHOICE_MODES = ("auto", "required", "none")
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Tokens read and written. `estimated` is true when the model gave no count."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    _: KW_ONLY
+    estimated: bool = False
+
+    def __post_init__(self) -> None:
+        if not (self.input_tokens >= 0 and self.output_tokens >= 0):
+            raise ValueError(f"Token counts must be 0 or more, but this is {self}.")
+        if self.total_tokens == 0:
+            object.__setattr__(self, "estimated", True)
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+def total_usage(usages: Iterable[Usage]) -> Usage:
+    parts = list(usages)
+    return Usage(
+        sum(part.input_tokens for part in parts),
+        sum(part.output_tokens for part in parts),
+        estimated=any(part.estimated for part in parts),
+    )
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A model's wish to run a tool. `arguments` is JSON text, as the model wrote it."""
+
+    id: str
+    name: str
+    arguments: str
+    _: KW_ONLY
+    provider_fields: ProviderFields = field(default_factory=dict, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.arguments, str):
+            raise TypeError(
+                "A ToolCall's arguments are JSON text. Use json.dumps(...), "
+                f"or the short form tool_call({self.name!r}, key=value)."
+            )
+
+
+def tool_call(name: str, /, **arguments: object) -> ToolCall:
+    """A call for a fake's script, such as `tool_call("count_invoices", year=2025)`."""
+    return ToolCall("", name, json.dumps(arguments, ensure_ascii=False))
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One answer from a model: text, tool calls, or both."""
+
+    text: str = ""
+    _: KW_ONLY
+    tool_calls: list[ToolCall] = field(default_factory=list)
+    usage: Usage | None = None
+    finish_reason: str = "stop"
+    provider_fields: ProviderFields = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def was_cut_off(self) -> bool:
+        return self.finish_reason in ("length", "content_filter")
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that a model gets to see for one reply."""
+
+    messages: list[Message]
+    tools: list[ToolSchema] = field(default_factory=list)
+    tool_choice: str = "auto"
+
+    @property
+    def tool_names(self) -> list[str]:
+        return [schema["function"]["name"] for schema in self.tools]
+
+    def is_obeyed_by(self, reply: Reply) -> bool:
+        """Does the reply keep to `tool_choice`?"""
+        called = [call.name for call in reply.tool_calls]
+        match self.tool_choice:
+            case "auto":
+                return True
+            case "required":
+                return bool(called)
+            case "none":
+                return not called
+            case name:
+                return name in called
+
+
+ReplyLike = Reply | str | ToolCall | list[ToolCall]
+Model = Callable[[Request], ReplyLike]
+
+
+def as_reply(value: object) -> Reply:
+    """Accept the short forms of a reply: text, one call, or a list of calls."""
+    if isinstance(value, Reply):
+        return value
+    if isinstance(value, str):
+        return Reply(value)
+    calls: list[Any] = value if isinstance(value, list) else [value]
+    if all(isinstance(call, ToolCall) for call in calls):
+        return Reply(tool_calls=calls)
+    raise TypeError(
+        f"A model's reply must be a Reply, a string or a tool_call(...), not {value!r:.80}. "
+        "If your model is a function, check that every path ends in `return`."
+    )
+
+
+def name_of(model: Model) -> str:
+    return str(getattr(model, "name", None) or getattr(model, "__name__", type(model).__name__))
+
+
+def source_of(model: Model) -> str:
+    """Who is behind a model: "fake", "function", or a real server's provider."""
+    return str(getattr(model, "source", "function"))

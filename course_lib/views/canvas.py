@@ -1,0 +1,58 @@
+"""What all plots and widgets share: colours, type size and the empty frame."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+
+import ipywidgets as widgets
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+BLUE, PALE_BLUE, AMBER, GREEN, RED = "#1f4fb5", "#9db8ec", "#b86e00", "#1a7f4b", "#c0392b"
+INK, GREY = "#1a1a1a", "#6b6b6b"
+
+
+@contextmanager
+def canvas(
+    rows: int = 1, columns: int = 1, *, height: float = 3.8
+) -> Iterator[tuple[Figure, list[Axes]]]:
+    """A figure that Jupyter shows once, when a cell ends with it."""
+    with pyplot.style.context("default"), pyplot.rc_context({"font.size": 12, "figure.dpi": 90}):
+        figure, grid = pyplot.subplots(
+            rows, columns, figsize=(9.5, height), layout="constrained", squeeze=False
+        )
+        pyplot.close(figure)
+        for axes in grid.flat:
+            axes.spines[["top", "right"]].set_visible(False)
+            axes.xaxis.set_major_locator(
+                MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
+            )
+            axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        yield figure, list(grid.flat)
+
+
+def as_png(figure: Figure) -> bytes:
+    buffer = BytesIO()
+    figure.savefig(buffer, format="png")
+    return buffer.getvalue()
+
+
+def slider(label: str, value: int, low: int, high: int, step: int = 1) -> widgets.IntSlider:
+    return widgets.IntSlider(
+        value,
+        min=low,
+        max=high,
+        step=step,
+        description=label,
+        style={"description_width": "9em"},
+        layout={"width": "min(34em, 98%)"},
+    )
+
+
+class Panel(widgets.VBox):  # type: ignore[misc]
+    """A widget. Where no kernel is running, it shows one sentence in its place."""
+
+    def __repr__(self) -> str:
+        return "Run this cell in JupyterLab to get the controls."

@@ -1,0 +1,84 @@
+import pytest
+from support import TOTAL_2025, user
+
+from course_lib import StepOverrides, ToolLoopAgent, get_model, tool
+from course_lib.invoices import euro_invoices, invoice_tools, load_invoices
+
+
+def ask(question=TOTAL_2025, tools=None, **options):
+    tools = invoice_tools() if tools is None else tools
+    return ToolLoopAgent(get_model(), tools=tools, **options).generate(question)
+
+
+def rows(year):
+    return [row for row in load_invoices() if row["year"] == year]
+
+
+def test_the_data():
+    amounts = [row["amount"] for row in rows(2025)]
+    assert (len(amounts), sum(amounts), min(amounts) > 0) == (412, 1_284_500, True)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        (TOTAL_2025, "1,284,500 kr"),
+        ("Please sum all invoices from 2024!", "1,092,300 kr"),
+        ("How many invoices did we send in 2024 in total?", "There are 367 invoices for 2024."),
+        ("What are the totals for 2024 and 2025?", "1,092,300 kr. The 412"),
+        ("How much did we invoice in 1999?", "no invoices for 1999"),
+        ("What is the total?", "Which year"),
+        ("What is the total of the unpaid invoices for 2025?", "do not understand 'unpaid'"),
+        ("How many invoices over 5000 kr in 2025?", "do not understand '5000'"),
+        ("What is the capital of France?", "I am a fake model"),
+    ],
+)
+def test_questions(question, answer):
+    assert answer in ask(question).text
+
+
+def test_a_follow_up_question():
+    earlier = ask("How many invoices in 2025?").messages
+    assert ask([*earlier, user("And for 2024?")]).text == "There are 367 invoices for 2024."
+
+
+def test_other_data_gives_other_steps_and_another_answer():
+    run = ask(tools=invoice_tools(load_invoices() + euro_invoices()))
+    assert (len(run.steps), "1,334,000 kr" in run.text) == (5, True)
+
+
+def test_a_missing_or_failing_tool_is_admitted():
+    pounds = [{"year": 2025, "amount": 1, "currency": "GBP"}]
+    assert "no tool to convert" in ask(tools=invoice_tools(pounds)[:2]).text
+    assert "No rate for GBP" in ask(tools=invoice_tools(pounds)).text
+
+
+def test_without_the_goal_it_is_lost():
+    run = ask(prepare_step=lambda context: StepOverrides(messages=context.messages[-2:]))
+    assert "do not know what I was asked" in run.text
+
+
+def fetch_invoices(year: int) -> list[dict]:
+    return rows(year)
+
+
+def add_numbers(numbers: list[float]) -> float:
+    return sum(numbers)
+
+
+def get_total(year: int) -> dict:
+    return {"year": year, "total": sum(row["amount"] for row in rows(year))}
+
+
+@pytest.mark.parametrize("tools", [[fetch_invoices], [fetch_invoices, add_numbers], [get_total]])
+def test_it_works_with_a_students_own_tools(tools):
+    run = ask(tools=tools)
+    assert (len(run.steps), "1,284,500 kr" in run.text) == (len(tools) + 1, True)
+
+
+def test_it_fills_in_a_done_tool():
+    @tool(execute=False)
+    def done(amount_in_kr: int, summary: str): ...
+
+    run = ask(tools=[*invoice_tools(), done], tool_choice="required")
+    assert run.output["amount_in_kr"] == 1_284_500

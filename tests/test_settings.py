@@ -1,0 +1,116 @@
+import os
+import subprocess
+import sys
+
+import openai
+import pytest
+from support import ROOT, completion, user
+
+from course_lib import ToolLoopAgent, get_client, get_model
+from course_lib.invoices import invoice_tools
+
+KEY = "sk-test-0123456789"
+
+
+def test_a_key_alone_switches_nothing(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    assert (get_model().name, get_model("strong").name) == ("fake-cheap", "fake-strong")
+
+
+def test_an_openai_model_serves_both_kinds_of_lesson(server, dotenv):
+    settings = f"COURSE_MODEL=openai/small\nOPENAI_API_KEY={KEY}\nOPENAI_BASE_URL={server.url}"
+    dotenv.write_text(settings, encoding="utf-8")
+    function = {"name": "count_invoices", "arguments": '{"year": 2025}'}
+    call = completion({"tool_calls": [{"id": "x", "type": "function", "function": function}]})
+    server.play(call, completion({"content": "412."}), completion({"content": "Hi."}))
+
+    run = ToolLoopAgent(get_model(), tools=invoice_tools()).generate("Count")
+    get_client().chat.completions.create(model=get_model().name, messages=[user("Hi")])
+
+    assert (run.text, "real model" in str(run)) == ("412.", True)
+    assert server.requests[1].body["messages"][-1]["content"] == '{"kr":412}'
+    sent = {(r.body["model"], r.headers["authorization"]) for r in server.requests}
+    assert sent == {("small", f"Bearer {KEY}")}
+    assert get_model("fake").name == "fake-cheap"
+
+
+@pytest.mark.parametrize("own_key", ["", "its-own-key"])
+def test_another_server_gets_nothing_that_is_meant_for_openai(server, monkeypatch, own_key):
+    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Team: {KEY}\nAuthorization: {KEY}")
+    monkeypatch.setenv("COURSE_BASE_URL", server.url)
+    monkeypatch.setenv("COURSE_API_KEY", own_key)
+    monkeypatch.setenv("COURSE_MODEL", "openai/as-it-is")
+    ToolLoopAgent(get_model()).generate("Hi")
+    [request] = server.requests
+    assert KEY not in str(request.headers)
+    assert request.headers["authorization"] == (f"Bearer {own_key}" if own_key else None)
+    assert request.body == {"model": "openai/as-it-is", "messages": [user("Hi")]}
+
+
+def test_a_key_that_the_server_repeats_is_hidden(server, monkeypatch):
+    monkeypatch.setenv("COURSE_BASE_URL", server.url)
+    monkeypatch.setenv("COURSE_API_KEY", KEY)
+    server.play((401, {"error": {"message": f"Bad key {KEY}"}}))
+    agent = ToolLoopAgent(get_model("small"))
+    with pytest.raises(openai.AuthenticationError, match="Bad key") as error:
+        agent.generate("Hi")
+    assert KEY not in f"{error.value} {error.value.body} {agent.last_run._repr_html_()}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffCOURSE_MODEL=openai/small\r\nOPENAI_API_KEY=k\r\n",
+        "\n# mine\n course_model = 'OpenAI/small' \n\nexport OPENAI_API_KEY=\"k\" # note",
+    ],
+)
+def test_dotenv_as_people_save_it(dotenv, text):
+    dotenv.write_bytes(text.encode())
+    assert (get_model().name, get_model().client.api_key) == ("small", "k")
+
+
+def test_the_environment_comes_first_and_blank_means_default(dotenv, monkeypatch):
+    dotenv.write_text("COURSE_MODEL=openai/small\nCOURSE_STRONG_MODEL=\n", encoding="utf-8")
+    monkeypatch.setenv("COURSE_MODEL", " ")
+    assert (get_model().name, get_model("strong").name) == ("fake-cheap", "fake-strong")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"COURSE_MODEL=openai/small", "OPENAI_API_KEY is not set"),
+        (b"COURSE_MODEL=small", "not a model name"),
+        (b"COURSE_BASE_URL=http://127.0.0.1:1/v1", "COURSE_MODEL is not"),
+        (b"COURSE_MODEL=m\nCOURSE_BASE_URL=localhost:1", "must start with http"),
+        ("COURSE_MODEL=openai/m\nOPENAI_API_KEY=\u201ck\u201d".encode(), "curly quote"),
+        ("COURSE_MODEL=fake".encode("utf-16"), "save it again as UTF-8"),
+    ],
+)
+def test_a_wrong_setting_says_how_to_mend_it(dotenv, content, message):
+    dotenv.write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        get_model()
+
+
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_tests_and_kernels_are_offline_unless_they_opt_out(tmp_path, workers):
+    import nbformat
+
+    files = {
+        "conftest.py": (ROOT / "conftest.py").read_text(encoding="utf-8"),
+        ".env": "COURSE_MODEL=openai/small",
+        "test_it.py": "import pytest\nfrom course_lib import get_model\n"
+        "def test_offline(): assert get_model().name == 'fake-cheap'\n"
+        "@pytest.mark.own_settings\ndef test_own(): assert get_model().name == 'small'\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    cell = nbformat.v4.new_code_cell("import course_lib as c; assert 'fake' in c.get_model().name")
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / "it.ipynb")
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-n", workers]
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHON_DOTENV_DISABLED"}
+    environment["OPENAI_API_KEY"] = KEY
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert "3 passed" in done.stdout, done.stdout
