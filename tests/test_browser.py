@@ -1,0 +1,66 @@
+"""The lessons in JupyterLab in Chromium. Run with: uv run pytest -m browser"""
+
+import shutil
+
+import nbformat
+import pytest
+from jupyterlab_driver import jupyterlab
+from playwright.sync_api import expect
+from support import ROOT
+
+pytestmark = pytest.mark.browser
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    course = tmp_path_factory.mktemp("lab") / "Min kurs på é"
+    for name in ("notebooks", "docs"):
+        shutil.copytree(ROOT / name, course / name)
+    return course
+
+
+@pytest.fixture(scope="module")
+def lab(folder, tmp_path_factory):
+    with jupyterlab(folder, tmp_path_factory.mktemp("scratch")) as running:
+        yield running
+
+
+def test_links_lead_to_lessons_and_to_other_folders(lab):
+    for link, tab in [("01 Chat or agent?", "01_chat_vs_agent"), ("the settings", "settings.md")]:
+        lab.open("notebooks/00_start_here.ipynb")
+        lab.page.get_by_role("link", name=link).first.click()
+        expect(lab.page.locator(".lm-DockPanel-tabBar .lm-mod-current")).to_contain_text(tab)
+
+
+def test_the_message_stepper_follows_its_slider(lab):
+    lab.open("notebooks/02_the_loop.ipynb")
+    lab.run_all()
+    stepper = lab.page.locator(".widget-vbox")
+    expect(stepper).to_contain_text("appends the question")
+    for next_up in ("sends the whole list", "runs the tool"):
+        stepper.locator(".noUi-handle").press("ArrowRight")
+        expect(stepper).to_contain_text(next_up)
+
+
+def test_the_limit_sliders_redraw_their_picture(lab):
+    lab.open("notebooks/03_step_cap_and_budget.ipynb")
+    lab.run_all()
+    picture = lab.page.locator(".widget-image")
+    before = picture.get_attribute("src")
+    lab.page.locator(".noUi-handle").last.press("ArrowLeft")
+    expect(picture).not_to_have_attribute("src", before)
+
+
+def test_a_models_text_is_neither_markup_nor_mathematics(lab, folder):
+    said = "From $5 to $10 <b>bold</b>"
+    code = f"from course_lib import *\nToolLoopAgent(FakeModel([{said!r}])).generate('Hi')"
+    cells = [nbformat.v4.new_code_cell(code), nbformat.v4.new_markdown_cell("$x^2$")]
+    notebook = nbformat.read(folder / "notebooks/00_start_here.ipynb", 4)
+    notebook.cells = cells
+    nbformat.write(notebook, folder / "text.ipynb")
+    lab.open("text.ipynb")
+    expect(lab.page.locator("mjx-container")).to_have_count(1)
+    lab.run_all()
+    expect(lab.page.locator(".jp-OutputArea-output")).to_contain_text(said)
+    expect(lab.page.locator(".jp-OutputArea-output mjx-container")).to_have_count(0)
