@@ -1,10 +1,16 @@
 """The `course` command."""
 
+import io
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
+from course_lib.defaults import get_model
 from course_lib.models.settings import go_offline
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -13,6 +19,59 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def course() -> None:
     """Tools for the course on LLM agents."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # also when Windows pipes it
+
+
+@app.command()
+def research(
+    question: str,
+    model: Annotated[str, typer.Option(help="cheap, strong, fake or provider/model.")] = "cheap",
+) -> None:
+    """Research a question. Print each step as it ends, and then the report."""
+    from course_lib.agent.log import ending_log, printable
+    from course_lib.research import configured_world, research_agent
+    from course_lib.research.store import MAX_CHARACTERS
+
+    if len(question) > MAX_CHARACTERS["query"]:
+        fail(f"The question is over {MAX_CHARACTERS['query']:,} characters. Shorten it.")
+    with errors_as_messages():
+        world = configured_world()
+        agent = research_agent(get_model(model), world)
+        for step in agent.stream(question):
+            typer.echo(step)
+        assert agent.last_run is not None
+        typer.echo(ending_log(agent.last_run))
+        report = world.report_of(agent.last_run)
+    if report is None:
+        fail(printable(f"\n{agent.last_run.text}\nNo report was saved. The steps above show why."))
+    sources = [f"[{number}] {url}" for number, url in enumerate(report["sources"], start=1)]
+    heading = f"\nReport {report['id']}: {report['query']}\n"
+    typer.echo(printable("\n".join([heading, report["summary"], "", *sources])))
+
+
+@app.command()
+def serve(port: Annotated[int, typer.Option(min=0, max=65535)] = 8000) -> None:
+    """Offer the research agent over HTTP, to this computer only."""
+    from course_lib.research import configured_world
+    from course_lib.research.endpoint import HOST, create_app, server_for
+
+    with errors_as_messages():
+        model_name = get_model().name
+        server = server_for(create_app(get_model, configured_world()))
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        fail(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.")
+    address = f"http://{HOST}:{listener.getsockname()[1]}"
+    question = '{"query": "Can I bring my dog to Polderfest?"}'
+    endpoint = f"{address}/api/research"
+    typer.echo(
+        f"Serving {model_name} at {address} (Ctrl+C stops it). Try one of these:\n"
+        f"  curl {endpoint} -H 'Content-Type: application/json' -d '{question}'\n"
+        f'  import httpx2; httpx2.post("{endpoint}", json={question}, timeout=600).json()'
+    )
+    server.run([listener])
 
 
 @app.command()
@@ -34,8 +93,19 @@ def refresh(
         try:
             notebook_files.refresh(path)
         except (CellExecutionError, CellTimeoutError, ValueError) as error:
-            fail(f"{error}\n{path} did not run, and is unchanged. Mend it and try again.")
+            fail(f"{error}\n{path} did not run, and is unchanged. Fix it and try again.")
         typer.echo(f"Saved {path}")
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
+    """Our errors say what to do next. A traceback would only hide that."""
+    from openai import OpenAIError
+
+    try:
+        yield
+    except (ValueError, RuntimeError, OSError, OpenAIError) as error:
+        fail(str(error))
 
 
 def fail(message: str) -> NoReturn:

@@ -1,6 +1,6 @@
 """`get_model` and `get_client`: the fake, unless the settings name a real model."""
 
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from course_lib.agent.prepare import check_model
@@ -19,7 +19,9 @@ CHEAP_FAKE, STRONG_FAKE = "fake-cheap", "fake-strong"
 _ROLES = {"cheap": ("COURSE_MODEL", CHEAP_FAKE), "strong": ("COURSE_STRONG_MODEL", STRONG_FAKE)}
 
 
-def get_model(name: str = "cheap", *, faults: FaultNames = (), seed: int = 0) -> OpenAIModel:
+def get_model(
+    name: str = "cheap", *, faults: FaultNames = (), seed: int = 0, pause: float = 0
+) -> OpenAIModel:
     """A model to give to an agent.
 
     Args:
@@ -27,13 +29,14 @@ def get_model(name: str = "cheap", *, faults: FaultNames = (), seed: int = 0) ->
             "fake" and "fake-strong" are always fakes. "provider/model" is always real.
         faults: Mistakes for a fake to make: names, or a dict from name to chance per step.
         seed: Another seed gives other random faults.
+        pause: Seconds that a fake waits before each reply, so that people can watch it.
     """
     from course_lib.models.in_process import in_process_client
     from course_lib.models.servers import connect
 
     name = _resolve(name)
     if name in (CHEAP_FAKE, STRONG_FAKE):
-        fake = FakeModel(_default_policy, name=name, faults=faults, seed=seed)
+        fake = FakeModel(_policy_of(name), name=name, faults=faults, seed=seed, pause=pause)
         return OpenAIModel(name, in_process_client(lambda _: fake))
     if faults:
         raise ValueError('Only a fake makes faults on purpose. Use get_model("fake", faults=...).')
@@ -73,13 +76,26 @@ def _resolve(name: str) -> str:
 @cache
 def _shared_fake(strong: bool) -> FakeModel:
     # Shared, so that an endless loop is noticed even if it makes a new client for each request.
-    return FakeModel(_default_policy, name=STRONG_FAKE if strong else CHEAP_FAKE)
+    name = STRONG_FAKE if strong else CHEAP_FAKE
+    return FakeModel(_policy_of(name), name=name)
 
 
-def _default_policy(request: Request) -> Reply:
+def _policy_of(name: str) -> Model:
+    return partial(_default_policy, strong=name == STRONG_FAKE)
+
+
+def _default_policy(request: Request, *, strong: bool) -> Reply:
+    from course_lib.research.policy import RESEARCH_TOOLS, researcher, summariser
+
     conversation = Conversation(request)
     if not conversation.questions:
         return lost_goal()
+    if RESEARCH_TOOLS & set(conversation.tools) or RESEARCH_TOOLS & {
+        e.name for e in conversation.exchanges
+    }:
+        return researcher(conversation, strong=strong)
+    if conversation.questions[-1].lstrip().lower().startswith(("summarise", "summarize")):
+        return summariser(conversation)
     if "invoic" in " ".join([*conversation.questions, *conversation.tools]).lower():
         return bookkeeper(conversation)
-    return out_of_repertoire("I only know how to count and add up invoices.")
+    return out_of_repertoire("I can only add up invoices, or research a question with web_search.")

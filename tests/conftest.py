@@ -1,6 +1,12 @@
+import os
+import uuid
+
 import pytest
+import sqlalchemy
 from hypothesis import settings
 from support import LoopbackServer
+
+from course_lib.research import practice_world
 
 settings.register_profile("course", derandomize=True, deadline=None, database=None)
 settings.load_profile("course")
@@ -10,6 +16,34 @@ settings.load_profile("course")
 def server():
     with LoopbackServer() as running:
         yield running
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
+def database_url(request, tmp_path, monkeypatch):
+    """An empty database of each kind, set as COURSE_DATABASE_URL."""
+    url = f"sqlite:///{tmp_path / 'mina rapporter é.db'}"
+    if request.param == "postgres":
+        server, name = sqlalchemy.make_url(os.environ["TEST_POSTGRES_URL"]), f"t{uuid.uuid4().hex}"
+        admin = sqlalchemy.create_engine(
+            server.set(drivername="postgresql+psycopg"),
+            isolation_level="AUTOCOMMIT",
+            poolclass=sqlalchemy.NullPool,
+        )
+
+        def execute(statement):
+            with admin.connect() as connection:
+                connection.exec_driver_sql(statement)
+
+        execute(f"CREATE DATABASE {name}")
+        request.addfinalizer(lambda: execute(f"DROP DATABASE {name} WITH (FORCE)"))
+        url = server.set(database=name).render_as_string(hide_password=False)
+    monkeypatch.setenv("COURSE_DATABASE_URL", url)
+    return url
+
+
+@pytest.fixture
+def world():
+    return practice_world()
 
 
 @pytest.fixture

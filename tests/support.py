@@ -1,6 +1,7 @@
 """Helpers that several test files share."""
 
 import json
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -9,6 +10,8 @@ from types import SimpleNamespace
 from course_lib import Reply, Usage, tool_call
 
 ROOT = Path(__file__).parent.parent
+COURSE = [sys.executable, "-m", "course_lib"]
+LINE_UP = "What is the line-up of Polderfest 2027?"
 TOTAL_2025 = "What is the total of our invoices for 2025?"
 
 

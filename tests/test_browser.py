@@ -64,3 +64,30 @@ def test_a_models_text_is_neither_markup_nor_mathematics(lab, folder):
     lab.run_all()
     expect(lab.page.locator(".jp-OutputArea-output")).to_contain_text(said)
     expect(lab.page.locator(".jp-OutputArea-output mjx-container")).to_have_count(0)
+
+
+def test_the_live_panel_shows_steps_as_they_happen_and_stops(lab):
+    lab.open("notebooks/04_research_agent.ipynb")
+    lab.run_all()
+    panel = lab.page.locator(".widget-vbox").first
+    start = panel.get_by_role("button", name="Start")
+    start.click()
+    expect(panel).to_contain_text("Step 2")
+    panel.get_by_role("button", name="Stop").click()
+    expect(panel).to_contain_text("interrupted")
+    expect(panel).not_to_contain_text("Step 10")
+
+    panel.get_by_role("textbox").fill("How tall is the lighthouse on Skarvö?")
+    start.click()
+    expect(panel).to_contain_text("answered")
+    expect(panel).to_contain_text("34 metres tall")
+    expect(panel).to_contain_text("of 30,000")
+
+
+def test_ticking_a_stop_condition_redraws_the_strips(lab):
+    lab.open("notebooks/05_stop_conditions.ipynb")
+    lab.run_all()
+    picture = lab.page.locator(".widget-image")
+    before = picture.get_attribute("src")
+    lab.page.locator(".widget-checkbox input").last.check()
+    expect(picture).not_to_have_attribute("src", before)

@@ -127,7 +127,7 @@ def test_an_endless_loop_that_never_appends_is_explained(monkeypatch):
 def test_an_endless_loop_cannot_swallow_the_explanation():
     model = FakeModel(lambda request: Reply("Hi"))
     with pytest.raises(runaway.EndlessLoopHalted):
-        for _ in range(2_000):
+        for _ in range(10_000):
             with contextlib.suppress(Exception):
                 model(Request([RESULT]))
 

@@ -30,6 +30,11 @@ def test_the_data():
         ("What is the total?", "Which year"),
         ("What is the total of the unpaid invoices for 2025?", "do not understand 'unpaid'"),
         ("How many invoices over 5000 kr in 2025?", "do not understand '5000'"),
+        ("How many invoices over 2000 kr in 2025?", "do not understand '2000'"),
+        ("Total of invoices from 2023 to 2025", "for 2024 add up to 1,092,300"),
+        ("How many kr did we invoice in 2025?", "1,284,500 kr"),
+        ("How many invoices were made in 2024?", "There are 367"),
+        ("Convert 100 EUR to kr", "do not understand"),
         ("What is the capital of France?", "I am a fake model"),
     ],
 )
@@ -74,6 +79,15 @@ def get_total(year: int) -> dict:
 def test_it_works_with_a_students_own_tools(tools):
     run = ask(tools=tools)
     assert (len(run.steps), "1,284,500 kr" in run.text) == (len(tools) + 1, True)
+
+
+def test_a_tool_for_another_job_is_used_for_that_job_only():
+    def get_average_invoice(year: int) -> int:
+        return 3118
+
+    tools = [get_average_invoice]
+    assert "gives 3118" in ask("What is the average invoice for 2025?", tools).text
+    assert "no tool to count" in ask("How many invoices in 2025?", tools).text
 
 
 def test_it_fills_in_a_done_tool():

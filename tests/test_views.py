@@ -1,16 +1,33 @@
 """nbval compares neither pictures nor widgets, so their data is checked here."""
 
-import pytest
-from support import TOTAL_2025
+from threading import Event
 
-from course_lib import ToolLoopAgent, get_model
+import pytest
+from support import LINE_UP, TOTAL_2025
+
+from course_lib import (
+    FakeModel,
+    StepOverrides,
+    ToolLoopAgent,
+    get_model,
+    has_tool_call,
+    keep_last,
+    step_count_is,
+    tool_call,
+)
 from course_lib.invoices import invoice_tools
 from course_lib.views import (
+    agent_panel,
     limit_sliders,
     message_stepper,
     plot_compounding,
+    plot_context,
     plot_cost_growth,
     plot_limits,
+    plot_runs,
+    plot_shown,
+    plot_timeline,
+    stop_picker,
 )
 from course_lib.views.canvas import as_png
 
@@ -55,3 +72,88 @@ def test_the_stepper_shows_a_growing_list_and_who_acts_next():
         position.value = value
         assert next_up in picture.value
         assert ("1,284,500" in picture.value) == (value == 6)
+
+
+def research(world, model=None, **options):
+    return ToolLoopAgent(model or get_model(), tools=world.tools, **options).generate(LINE_UP)
+
+
+def texts(axes):
+    return [text.get_text() for text in axes.texts]
+
+
+def test_the_strips_show_each_step_and_the_ending(world):
+    run = research(world, stop_when=has_tool_call("save_report"))
+    *letters, caption = texts(plot_runs({"from $1 to $2": run}).axes[0])
+    assert "".join(letters) == "SRRRR!RSW"
+    assert caption.startswith(r"from \$1 to \$2")
+    assert f"has_tool_call('save_report'), {run.usage.total_tokens:,} tokens" in caption
+
+
+def test_the_timeline_shows_phase_model_and_context_size(world):
+    def prepare(context):
+        if context.step_number >= 2:
+            return StepOverrides(model=get_model("strong"), active_tools=["read_page"])
+
+    run = research(world, prepare_step=prepare, stop_when=step_count_is(3))
+    strip, sizes = plot_timeline(run).axes
+    assert texts(strip) == ["3 tools", "read_page", "fake-cheap", "fake-strong", "S", "R", "R"]
+    assert heights(sizes) == [step.usage.input_tokens for step in run.steps]
+
+
+def test_the_context_plots_show_what_was_sent(world):
+    def prepare(context):
+        *kept, newest = keep_last(context.messages, 2)
+        shorter = {**newest, "content": "..."} if context.step_number == 2 else newest
+        return StepOverrides(messages=[*kept, shorter])
+
+    run = research(world, prepare_step=prepare, stop_when=step_count_is(3))
+    [mesh] = plot_shown(run).axes[0].collections
+    assert mesh.get_array().tolist() == [[3, 0, 0, 0, 0], [3, 3, 3, 0, 0], [3, 1, 1, 3, 2]]
+    [line] = plot_context({"run": run}).axes[0].lines
+    assert list(line.get_ydata()) == [step.usage.input_tokens for step in run.steps]
+
+
+def test_ticking_a_condition_runs_the_task_with_it(world):
+    def run_with(model, ticked):
+        return research(world, model, stop_when=ticked)
+
+    conditions = [step_count_is(2), step_count_is(4)]
+    boxes, picture = stop_picker(run_with, {"m": get_model()}, conditions).children
+    boxes.children[1].value = True
+    assert picture.value == as_png(plot_runs({"m": run_with(get_model(), conditions[1:])}))
+
+
+def finished(panel):
+    panel.start.click()
+    panel.worker.join(30)
+    return [card.value for card in panel.cards.children]
+
+
+def test_the_panel_shows_cards_tokens_and_errors(world):
+    agent = ToolLoopAgent(get_model(), tools=world.tools, token_budget=30_000)
+    panel = agent_panel(agent, " ")
+    assert "prompt is empty" in finished(panel)[0]
+    panel.question.value = LINE_UP
+    cards = finished(panel)
+    assert (len(cards), "answered" in cards[-1]) == (11, True)
+    assert (panel.meter.value, panel.meter.max) == (agent.last_run.usage.total_tokens, 30_000)
+
+
+def test_stop_ends_the_run_after_the_current_step():
+    asked, may_answer = Event(), Event()
+
+    def slow(request):
+        asked.set()
+        may_answer.wait(30)
+        return tool_call("anything")
+
+    agent = ToolLoopAgent(FakeModel(slow))
+    panel = agent_panel(agent, "Go")
+    panel.start.click()
+    asked.wait(30)
+    panel.stop.click()
+    may_answer.set()
+    panel.worker.join(30)
+    assert (agent.last_run.stop_reason, len(agent.last_run.steps)) == ("interrupted", 1)
+    assert (panel.start.disabled, panel.stop.disabled) == (False, True)

@@ -12,7 +12,7 @@ from course_lib.models.history import parse_json
 
 
 class BadArguments(ValueError):
-    """Its message is written for the model, so that it can mend the call."""
+    """Its message is written for the model, so that it can fix the call."""
 
 
 class _SchemaWithoutTitles(GenerateJsonSchema):

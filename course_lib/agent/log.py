@@ -13,7 +13,7 @@ _ENDINGS = {
     "answered": "The model replied without asking for a tool.",
     "done": "The model called the done tool.",
     "stop_condition": "The stop condition {} was true.",
-    "token_budget": "The run passed its budget of {} tokens. No tool ran after that.",
+    "token_budget": "The run went over its budget of {} tokens. No tool ran after that.",
     "needs_approval": "A tool call waits for your yes or no. Go on with agent.resume.",
     "tool_choice_ignored": "The reply did not obey tool_choice={!r}. Nothing in it ran.",
     "cut_off": "The reply was cut short ({}). Nothing in it ran.",
@@ -40,11 +40,14 @@ def who(step: Step) -> str:
     return f"{step.model} ({kinds.get(step.source, 'real model')})"
 
 
+def printable(text: str) -> str:
+    """Text without the control characters that could steer a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else " " if c.isspace() else "?" for c in text)
+
+
 def one_line(text: str, width: int = LINE_WIDTH) -> str:
-    """Text cut to one line, without the control characters that could steer a terminal."""
     line = " ".join(text[: width * 20].split())
-    line = line if len(line) <= width else line[: width - 3] + "..."
-    return "".join(c if c.isprintable() else "?" for c in line)
+    return printable(line if len(line) <= width else line[: width - 3] + "...")
 
 
 def call_text(call: ToolCall) -> str:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from course_lib.invoices.question import understand
+from course_lib.invoices.question import Question, special_words, understand
 from course_lib.models.conversation import Conversation, OfferedTool, out_of_repertoire
 from course_lib.models.types import Reply, tool_call
 
@@ -38,20 +38,15 @@ class _Group:
 
 def bookkeeper(conversation: Conversation) -> Reply:
     question = understand(conversation.questions)
-    if not question.years:
+    if not question.years and not question.unknown_words:
         return Reply("Which year do you mean? (I am a fake model, and need it as four digits.)")
     given_total = _GIVEN_TOTAL.search(conversation.questions[-1])
-    if given_total and not conversation.tools and "sentence" in question.unknown_words:
+    if given_total and question.years and "sentence" in question.unknown_words:
         total = _figure(_number(given_total[1]))
         return Reply(f"Our invoices for {question.years[0]} come to {total} kr.")
-    if question.unknown_words:
-        return out_of_repertoire(
-            f"I do not understand {', '.join(map(repr, question.unknown_words[:5]))}. "
-            "About invoices I can only say how many a year has and what they add up to."
-        )
     books = _Books(conversation)
     try:
-        reply = Reply(" ".join(books.report(y, question.wants_total) for y in question.years))
+        reply = Reply(books.answer(question))
     except _NextMove as move:
         reply = move.reply
     return _obeying_tool_choice(reply, conversation, books)
@@ -63,12 +58,32 @@ class _Books:
         self._tools: dict[str, OfferedTool] = {}
         for offered in conversation.tools.values():
             job = next((job for job, words in _JOBS.items() if words.search(offered.name)), None)
-            if job:
+            if job and not special_words(offered.name):
                 self._tools.setdefault(job, offered)
         self._progress = ""
         self.facts: dict[str, Any] = {"currency": "kr"}
 
-    def report(self, year: int, wants_total: bool) -> str:
+    def answer(self, question: Question) -> str:
+        if not question.unknown_words:
+            return " ".join(self._report(year, question.wants_total) for year in question.years)
+        # A student's own tool, such as average_invoice, may be named for the unknown words.
+        unknown = set().union(*map(special_words, question.unknown_words))
+        all_words = all(map(special_words, question.unknown_words))  # and no numbers
+        for name, offered in self._conversation.tools.items():
+            if question.years and special_words(name) == unknown and all_words:
+                self._tools[name] = offered
+                results = {
+                    y: self._ask(name, {"year": y}, f"I will use {name}.") for y in question.years
+                }
+                return " ".join(f"For {y}, {name} gives {result}." for y, result in results.items())
+        raise _NextMove(
+            out_of_repertoire(
+                f"I do not understand {', '.join(map(repr, question.unknown_words[:5]))}. Try "
+                "'How many invoices are there for 2024?' or 'What is the total for 2025?'."
+            )
+        )
+
+    def _report(self, year: int, wants_total: bool) -> str:
         self.facts["year"] = year
         if "count" not in self._tools and "sum" in self._tools and wants_total:
             self.facts["total"] = total = self._sum(year, "kr", _Group(0))
@@ -119,8 +134,11 @@ class _Books:
             )
         call = offered.call(known)
         tries = [e for e in self._conversation.exchanges if e.name == offered.name]
-        tries = [e for e in tries if e.arguments in (json.loads(call.arguments), {})]
-        if results := [attempt for attempt in tries if not attempt.failed]:
+        wanted = json.loads(call.arguments)
+        tries = [e for e in tries if e.arguments in (wanted, {})]  # Broken JSON reads as {}.
+        if results := [
+            attempt for attempt in tries if not attempt.failed and attempt.arguments == wanted
+        ]:
             return results[-1].value
         if len(tries) >= MAX_TRIES or (tries and "denied" in tries[-1].text):
             raise self._stuck(f"the tool said: {tries[-1].text.rstrip('.'):.300}")

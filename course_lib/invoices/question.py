@@ -14,10 +14,14 @@ _KNOWN_WORDS = """
     overall please report result retrieve revenue s sek send sent show so sum sums tell thank
     thanks that the their them then there these they this those to together tool tools total
     totals up us use using value want was we were what when whole with work worth would year
-    years you your
+    years you your made make money between through earn earned write wrote created business company
 """
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_ASKS_FOR_TOTAL = re.compile(r"total|\bsum|\badd|how much|worth|value|amount|revenue|comes? to")
+_TOOL_WORDS = "by convert data list lookup numbers query read rows search values"
+_YEAR = re.compile(r"(?<!over )\b(?:19|20)\d\d\b(?! ?kr)")
+_YEAR_RANGE = re.compile(r"(\d{4}) ?(?:-|to|through) ?(\d{4})|between (\d{4}) and (\d{4})")
+_ASKS_FOR_TOTAL = re.compile(
+    r"many (?:kr|sek)|total|\bsum|\badd|how much|worth|value|amount|revenue|comes? to"
+)
 _ASKS_FOR_COUNT = re.compile(r"how many|\bcount|number of")
 
 
@@ -26,6 +30,14 @@ class Question:
     years: list[int]
     wants_total: bool
     unknown_words: list[str]
+
+
+def special_words(tool_name: str) -> set[str]:
+    """The words that set a tool apart from counting and adding, such as "average"."""
+    return set(re.findall("[a-z]+", tool_name.lower())) - {
+        *_KNOWN_WORDS.split(),
+        *_TOOL_WORDS.split(),
+    }
 
 
 def understand(user_messages: list[str]) -> Question:
@@ -39,6 +51,9 @@ def understand(user_messages: list[str]) -> Question:
     counts_only = bool(_ASKS_FOR_COUNT.search(asking)) and not _ASKS_FOR_TOTAL.search(
         asking.replace("in total", "")
     )
+    for match in _YEAR_RANGE.findall(newest_first[0]):
+        ends = [int(year) for year in match if year in years]
+        years += [str(year) for year in range(min(ends, default=0), max(ends, default=0))]
     known = _KNOWN_WORDS.split()
     words = re.findall(r"\w+", _YEAR.sub(" ", f"{newest_first[0]} {asking}"))
     unknown = [word for word in dict.fromkeys(words) if word not in known]

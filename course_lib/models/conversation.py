@@ -62,19 +62,19 @@ class Conversation:
             text_of(m) for m in messages if m["role"] in ("system", "developer")
         )
         self.questions = [text_of(m) for m in messages if m["role"] == "user"]
+        self.own_words: list[str] = []  # what it has said since the newest user message
         self.tools = {schema["function"]["name"]: _offered(schema) for schema in request.tools}
         self.exchanges: list[Exchange] = []
-        self.earlier_exchanges: list[Exchange] = []  # from before the newest user message
         calls: dict[str, dict[str, str]] = {}
         for message in messages:
             if message["role"] == "user":
-                self.earlier_exchanges += self.exchanges
-                self.exchanges = []
+                self.exchanges, self.own_words = [], []
             elif message["role"] == "tool":
                 function = calls[message["tool_call_id"]]
                 arguments = json.loads(safe_arguments(function["arguments"]))
                 self.exchanges.append(Exchange(function["name"], arguments, text_of(message)))
-            else:
+            elif message["role"] == "assistant":
+                self.own_words.append(text_of(message))
                 calls = {call["id"]: call["function"] for call in message.get("tool_calls") or ()}
 
     @property
@@ -100,7 +100,8 @@ def _offered(schema: dict[str, Any]) -> OfferedTool:
 def out_of_repertoire(reason: str) -> Reply:
     return Reply(
         f"I am a fake model, and {reason} To make me say something else, script me: "
-        'FakeModel(["your reply"]). For a real model, set COURSE_MODEL in .env '
+        'FakeModel([tool_call("my_tool", x=1), "Hi"]). '
+        "For a real model, set COURSE_MODEL in .env "
         "(see docs/settings.md)."
     )
 

@@ -1,5 +1,6 @@
 """The fake model: a script or a function, held to the rules of a real server."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -10,6 +11,8 @@ from course_lib.models.rules import CONTEXT_WINDOW, check_request
 from course_lib.models.runaway import RunawayGuard
 from course_lib.models.tokens import count_reply, count_request
 from course_lib.models.types import Model, Reply, ReplyLike, Request, Usage, as_reply
+
+MAX_PAUSE_SECONDS = 60
 
 
 class FakeModel:
@@ -33,8 +36,12 @@ class FakeModel:
         faults: FaultNames = (),
         seed: int = 0,
         context_window: int = CONTEXT_WINDOW,
+        pause: float = 0,
     ) -> None:
+        if not 0 <= pause <= MAX_PAUSE_SECONDS:
+            raise ValueError(f"pause must be from 0 to {MAX_PAUSE_SECONDS} seconds, not {pause}.")
         self.name = name
+        self._pause = pause
         self._script: list[Reply] = []
         self._played = 0
         if callable(script_or_policy):
@@ -53,6 +60,8 @@ class FakeModel:
     def __call__(self, request: Request) -> Reply:
         self._guard.count(request)
         check_request(request, self._context_window)
+        if self._pause:
+            time.sleep(self._pause)
         reply = with_unique_ids(self._decide(request), call_ids(request.messages))
         return replace(
             reply, usage=reply.usage or Usage(count_request(request), count_reply(reply))

@@ -8,7 +8,7 @@ MAX_STEPS_IN_A_CONVERSATION = 200
 MAX_REQUESTS_FOR_ONE_QUESTION = 1_000  # catches loops whose history does not grow
 MAX_REQUESTS_WITHOUT_A_REST = 5_000
 REST_SECONDS = 1.0
-ERRORS_BEFORE_HALTING = 20
+ERRORS_BEFORE_HALTING = 4
 
 
 class EndlessLoopError(RuntimeError):
@@ -48,6 +48,7 @@ class RunawayGuard:
 
     def _stop(self, after: str) -> None:
         self._errors += 1
+        self._requests = self._for_this_question = 0  # Code that is now right starts afresh.
         kind = EndlessLoopHalted if self._errors > ERRORS_BEFORE_HALTING else EndlessLoopError
         raise kind(
             f"This looks like an endless loop, so the fake model stopped it after {after}. "

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import httpx2
 import openai
 
-from course_lib.models.settings import SettingsError, setting
+from course_lib.models.settings import SettingsError, key_setting, setting
 
 OPENAI_ADDRESS = "https://api.openai.com/v1"
 TIMEOUT = httpx2.Timeout(120, connect=10)
@@ -37,8 +37,8 @@ def default_client() -> openai.OpenAI:
                 "COURSE_BASE_URL must start with http:// or https://, "
                 "as in http://localhost:11434/v1."
             )
-        return _client(address, _key("COURSE_API_KEY"), is_openai=False)
-    key = _key("OPENAI_API_KEY")
+        return _client(address, key_setting("COURSE_API_KEY"), is_openai=False)
+    key = key_setting("OPENAI_API_KEY")
     if key is None:
         raise SettingsError(
             "OPENAI_API_KEY is not set. Put your key in .env as OPENAI_API_KEY=..., "
@@ -49,16 +49,6 @@ def default_client() -> openai.OpenAI:
 
 def provider_at(address: str) -> str:
     return "openai" if urlsplit(address).hostname == "api.openai.com" else "server"
-
-
-def _key(variable: str) -> str | None:
-    key = setting(variable)
-    if key and not (key.isascii() and key.isprintable() and " " not in key):
-        raise SettingsError(
-            f"{variable} holds a space or a special character, such as a curly quote. "
-            "Paste the key again, with nothing around it."
-        )
-    return key
 
 
 def _client(address: str, key: str | None, *, is_openai: bool) -> openai.OpenAI:

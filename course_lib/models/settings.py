@@ -10,13 +10,23 @@ IGNORE_DOTENV = "PYTHON_DOTENV_DISABLED"
 
 
 class SettingsError(ValueError):
-    """A setting is missing or wrong. The message says how to mend it."""
+    """A setting is missing or wrong. The message says how to fix it."""
 
 
 def setting(name: str) -> str | None:
     """A setting's value, or None if it is unset or blank."""
     value = os.environ[name] if name in os.environ else _saved_settings().get(name)
     return (value or "").strip() or None
+
+
+def key_setting(variable: str) -> str | None:
+    key = setting(variable)
+    if key and not (key.isascii() and key.isprintable() and " " not in key):
+        raise SettingsError(
+            f"{variable} holds a space or a special character, such as a curly quote. "
+            "Paste the key again, with nothing around it."
+        )
+    return key
 
 
 def dotenv_path() -> Path | None:

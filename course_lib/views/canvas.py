@@ -10,6 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from course_lib.agent.log import one_line
+
 BLUE, PALE_BLUE, AMBER, GREEN, RED = "#1f4fb5", "#9db8ec", "#b86e00", "#1a7f4b", "#c0392b"
 INK, GREY = "#1a1a1a", "#6b6b6b"
 
@@ -56,3 +58,13 @@ class Panel(widgets.VBox):  # type: ignore[misc]
 
     def __repr__(self) -> str:
         return "Run this cell in JupyterLab to get the controls."
+
+
+def picture() -> widgets.Image:
+    """A place for a plot inside a widget. Set its `value` with `as_png`."""
+    return widgets.Image(format="png", layout={"max_width": "min(855px, 98%)"})
+
+
+def literal(text: str) -> str:
+    """Text for a label. matplotlib would read what stands between dollar signs as a formula."""
+    return one_line(text, 60).replace("$", r"\$")

@@ -1,6 +1,5 @@
 """Which limit stops a model that goes in circles: the cap or the budget?"""
 
-import ipywidgets as widgets
 from matplotlib.figure import Figure
 
 from course_lib.agent.loop import ToolLoopAgent
@@ -8,7 +7,7 @@ from course_lib.agent.run import Run
 from course_lib.agent.stop import step_count_is
 from course_lib.models.fake import FakeModel
 from course_lib.models.types import Reply, Usage, tool_call
-from course_lib.views.canvas import AMBER, BLUE, PALE_BLUE, Panel, as_png, canvas, slider
+from course_lib.views.canvas import AMBER, BLUE, PALE_BLUE, Panel, as_png, canvas, picture, slider
 
 
 def plot_limits(cap: int = 5, budget: int = 1_000, step_cost: int = 400) -> Figure:
@@ -35,16 +34,16 @@ def limit_sliders() -> Panel:
         slider("Token budget", 1_000, 100, 3_000, step=100),
         slider("Tokens a step", 400, 50, 1_200, step=50),
     ]
-    picture = widgets.Image(format="png", layout={"max_width": "min(855px, 98%)"})
+    plot = picture()
 
     def draw(change: object = None) -> None:
-        picture.value = as_png(plot_limits(*(control.value for control in sliders)))
+        plot.value = as_png(plot_limits(*(control.value for control in sliders)))
 
     for control in sliders:
         control.continuous_update = False  # Drawing takes longer than a mouse takes to move.
         control.observe(draw, "value")
     draw()
-    return Panel([*sliders, picture])
+    return Panel([*sliders, plot])
 
 
 def _circling_run(cap: int, budget: int, step_cost: int) -> Run:

@@ -1,0 +1,3 @@
+from course_lib.cli import app
+
+app(prog_name="course")

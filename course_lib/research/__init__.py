@@ -1,0 +1,15 @@
+"""The research world: pages to search and read, a store for reports, and the tools for both."""
+
+from course_lib.research.agent import INSTRUCTIONS, research_agent
+from course_lib.research.store import ReportStore
+from course_lib.research.world import STARTER_QUESTIONS, TOPICS, configured_world, practice_world
+
+__all__ = [
+    "INSTRUCTIONS",
+    "STARTER_QUESTIONS",
+    "TOPICS",
+    "ReportStore",
+    "configured_world",
+    "practice_world",
+    "research_agent",
+]

@@ -1,0 +1,97 @@
+"""The research agent over HTTP."""
+
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import uvicorn
+from fastapi import Depends, FastAPI, HTTPException, Query, Request
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, StringConstraints, ValidationError
+
+from course_lib.models.types import Model
+from course_lib.research.agent import research_agent
+from course_lib.research.store import MAX_CHARACTERS, Report, StoreError
+from course_lib.research.world import World
+
+HOST = "127.0.0.1"
+MAX_BODY_BYTES = 32_000
+_EXAMPLE = 'Send JSON such as {"query": "Can I bring my dog to Polderfest?"}.'
+
+
+class _Question(BaseModel):
+    query: Annotated[
+        str,
+        StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_CHARACTERS["query"]),
+    ]
+
+
+async def _query_in(request: Request) -> str:
+    # A web page cannot send this header to another site unasked, so it cannot spend your tokens.
+    if request.headers.get("content-type", "").split(";")[0].strip().lower() != "application/json":
+        raise HTTPException(415, f"Add the header Content-Type: application/json. {_EXAMPLE}")
+    body = b""
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise HTTPException(413, f"The body is over {MAX_BODY_BYTES:,} bytes. Shorten it.")
+    try:
+        return _Question.model_validate_json(body.removeprefix(b"\xef\xbb\xbf")).query
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = "query" if problem["loc"] else "body"
+        raise HTTPException(422, f"{where}: {problem['msg']}. {_EXAMPLE}") from None
+
+
+def create_app(new_model: Callable[[], Model], world: World) -> FastAPI:
+    """An app with POST /api/research and GET /api/reports."""
+    # FastAPI's own documentation pages load scripts from the internet.
+    app = FastAPI(title="Research agent", docs_url=None, redoc_url=None)
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
+
+    @app.post("/api/research")
+    def research(query: Annotated[str, Depends(_query_in)]) -> dict[str, Any]:
+        try:
+            run = research_agent(new_model(), world).generate(query)
+        except Exception as error:
+            raise HTTPException(502, f"The model failed. {error}") from None
+        return {
+            "report": world.report_of(run),
+            "text": run.text,
+            "stop_reason": run.stop_reason,
+            "steps": len(run.steps),
+            "tokens": run.usage.total_tokens,
+            "model": run.steps[-1].model,
+        }
+
+    @app.get("/api/reports")
+    def reports(limit: Annotated[int, Query(ge=1, le=1_000)] = 100) -> list[Report]:
+        return world.store.latest(limit)
+
+    @app.exception_handler(StoreError)
+    def store_failed(request: Request, error: StoreError) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 503)
+
+    return app
+
+
+def server_for(app: FastAPI) -> uvicorn.Server:
+    return uvicorn.Server(uvicorn.Config(app, log_level="warning"))
+
+
+@contextmanager
+def serving(app: FastAPI) -> Iterator[str]:
+    """Serve an app on a free port for the length of a `with` block, and give its address."""
+    server = server_for(app)
+    with socket.create_server((HOST, 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        address = f"http://{HOST}:{listener.getsockname()[1]}"
+        thread.start()
+        try:
+            yield address
+        finally:
+            server.should_exit = True
+            thread.join()

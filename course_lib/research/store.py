@@ -1,0 +1,153 @@
+"""Saved reports, in SQLite or PostgreSQL."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sql
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.schema import CreateTable
+
+from course_lib.models.settings import SettingsError, setting
+
+Report = dict[str, Any]
+
+MAX_CHARACTERS = {"query": 2_000, "summary": 20_000, "source": 2_000}
+MAX_SOURCES = 50
+MAX_ID = 2**31 - 1
+REPORTS = sql.Table(
+    "research_reports",
+    sql.MetaData(),
+    sql.Column("id", sql.Integer, primary_key=True),
+    sql.Column("query", sql.Text, nullable=False),
+    sql.Column("summary", sql.Text, nullable=False),
+    sql.Column("sources", sql.JSON, nullable=False),
+    sql.Column("created_at", sql.DateTime(timezone=True), nullable=False),
+)
+_TABLE_CREATION_LOCK = 20270709  # any number that all kernels agree on
+
+
+class StoreError(RuntimeError):
+    """The database failed. The message never holds its password."""
+
+
+class ReportStore:
+    """The table `research_reports`. With no URL it follows COURSE_DATABASE_URL."""
+
+    def __init__(self, url: str | sql.URL | None = None) -> None:
+        self._engine = _engine(url or setting("COURSE_DATABASE_URL") or _sqlite(default_file()))
+        with self._transaction() as database:
+            if self._engine.name == "postgresql":  # There, IF NOT EXISTS alone can collide.
+                database.execute(sql.select(sql.func.pg_advisory_xact_lock(_TABLE_CREATION_LOCK)))
+            database.execute(CreateTable(REPORTS, if_not_exists=True))
+
+    @classmethod
+    def temporary(cls) -> "ReportStore":
+        """An empty store that is deleted when you are done with it."""
+        folder = tempfile.mkdtemp(prefix="course-reports-")
+        store = cls(_sqlite(Path(folder) / "reports.db"))
+        weakref.finalize(store, shutil.rmtree, folder, ignore_errors=True)
+        return store
+
+    def save(self, query: str, summary: str, sources: Sequence[str]) -> int:
+        """Save a report, and return its id."""
+        if isinstance(sources, str) or len(sources) > MAX_SOURCES:
+            raise ValueError(f"Give the sources as a list of at most {MAX_SOURCES} urls.")
+        row = {
+            "query": _storable("query", query),
+            "summary": _storable("summary", summary),
+            "sources": [_storable("source", source) for source in sources],
+            "created_at": datetime.now(UTC),
+        }
+        with self._transaction() as database:
+            return int(database.execute(REPORTS.insert().returning(REPORTS.c.id), row).scalar_one())
+
+    def get(self, report_id: int) -> Report | None:
+        """The report with this id, or None if there is none."""
+        if not 0 < report_id <= MAX_ID:
+            return None
+        return next(iter(self._select(REPORTS.select().where(REPORTS.c.id == report_id))), None)
+
+    def latest(self, limit: int = 100) -> list[Report]:
+        """Reports as dicts, newest first."""
+        if limit < 0:
+            raise ValueError(f"The limit must be 0 or more, not {limit}.")
+        return self._select(REPORTS.select().order_by(REPORTS.c.id.desc()).limit(limit))
+
+    def __repr__(self) -> str:
+        return f"<ReportStore on {self._engine.name}>"
+
+    def _select(self, statement: sql.Select[Any]) -> list[Report]:
+        with self._transaction() as database:
+            rows = [dict(row) for row in database.execute(statement).mappings()]
+        for row in rows:
+            saved_at = row["created_at"]  # SQLite forgets the time zone.
+            row["created_at"] = saved_at.replace(tzinfo=saved_at.tzinfo or UTC).astimezone(UTC)
+        return rows
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sql.Connection]:
+        try:
+            with self._engine.begin() as database:
+                yield database
+        except DBAPIError as error:
+            reason = str(error.orig).partition("\n")[0]
+            if password := self._engine.url.password:
+                reason = reason.replace(password, "***")
+            raise StoreError(
+                f"The report store failed: {reason}. Check COURSE_DATABASE_URL, and that the "
+                "database can be reached. A blank value means a local SQLite file."
+            ) from None
+
+
+def default_file() -> Path:
+    """One place, whatever the working folder: in the course folder, or else the home folder."""
+    course = Path(__file__).parents[2]
+    is_course_folder = (course / "pyproject.toml").exists()
+    folder = course / ".course" if is_course_folder else Path.home() / ".llm-agents-course"
+    folder.mkdir(exist_ok=True)
+    return folder / "reports.db"
+
+
+def _sqlite(path: Path) -> sql.URL:
+    return sql.URL.create("sqlite", database=str(path))
+
+
+def _engine(address: str | sql.URL) -> sql.Engine:
+    try:
+        url = sql.make_url(address)
+    except (ArgumentError, ValueError):
+        url = sql.URL.create("unreadable")
+    kind = url.get_backend_name().lower()
+    # No pool: an idle kernel then holds no connection, and no file that Windows would lock.
+    if kind == "sqlite" and url.database not in (None, "", ":memory:"):
+        return sql.create_engine(url, poolclass=sql.NullPool, connect_args={"timeout": 30})
+    if kind not in ("postgres", "postgresql") or "@" in (url.host or ""):
+        raise SettingsError(
+            "COURSE_DATABASE_URL must look like postgresql://user:password@host:5432/database "
+            "or sqlite:///file.db. Write an @ inside the password as %40."
+        )
+    # Supabase's transaction pooler cannot keep prepared statements.
+    options = {"connect_timeout": 10, "prepare_threshold": None}
+    try:
+        url = url.set(drivername="postgresql+psycopg")
+        return sql.create_engine(url, poolclass=sql.NullPool, connect_args=options)
+    except ImportError:
+        raise SettingsError(
+            "PostgreSQL needs its driver. Run `uv sync --extra postgres`, "
+            'or `pip install -e ".[postgres]"` in the course folder.'
+        ) from None
+
+
+def _storable(field: str, text: str) -> str:
+    if not text.strip() or len(text) > MAX_CHARACTERS[field]:
+        raise ValueError(
+            f"The {field} must have 1 to {MAX_CHARACTERS[field]:,} characters, "
+            f"not {len(text.strip()):,}. Nothing was saved."
+        )
+    return text.replace("\0", "?").encode(errors="replace").decode()  # No database takes these.

@@ -1,0 +1,108 @@
+"""The research tools, tied to a web and a store."""
+
+from pathlib import Path
+
+from course_lib.agent.run import Run
+from course_lib.agent.tools import Tool, tool
+from course_lib.models.settings import SettingsError, dotenv_path, key_setting, setting
+from course_lib.research.folder_web import FolderWeb
+from course_lib.research.store import Report, ReportStore
+from course_lib.research.web import MAX_QUERY_CHARACTERS, SearchResult, Web
+
+MAX_PAGE_CHARACTERS = 4_000
+
+TOPICS = {
+    "Polderfest 2027, a music festival": "line-up, schedule, tickets, travel, camping, food, "
+    "accessibility, house rules, children, volunteers",
+    "Skarvö, an island": "ferry, lighthouse, puffins, hostel",
+}
+STARTER_QUESTIONS = [
+    "What is the line-up of Polderfest 2027?",
+    "What does a weekend ticket for Polderfest 2027 cost?",
+    "How do I get to Polderfest by train?",
+    "Can I bring my dog to Polderfest?",
+    "When does the ferry to Skarvö leave?",
+]
+
+
+class World:
+    """Four tools and the store behind them. `tools` holds the three that do the work."""
+
+    def __init__(self, web: Web, store: ReportStore) -> None:
+        @tool
+        def web_search(query: str) -> list[SearchResult]:
+            """Search the web. Gives up to five results, each with a title, url and snippet."""
+            return web.search(query[:MAX_QUERY_CHARACTERS])
+
+        @tool
+        def read_page(url: str) -> str:
+            """Read the full text of a page."""
+            page = web.read(url)
+            if len(page) <= MAX_PAGE_CHARACTERS:
+                return page
+            note = (
+                f"[Cut: these are the first {MAX_PAGE_CHARACTERS:,} of {len(page):,} characters.]"
+            )
+            return f"{page[:MAX_PAGE_CHARACTERS]}\n\n{note}"
+
+        @tool
+        def save_report(query: str, summary: str, sources: list[str]) -> dict[str, int]:
+            """Save the finished report: the question, your answer and the urls that you read."""
+            return {"report_id": store.save(query, summary, sources)}
+
+        @tool(execute=False)
+        def done(report_id: int, summary: str) -> None:
+            """End the task. Give the id from save_report, and the answer in brief."""
+
+        self.store = store
+        self.web_search, self.read_page = web_search, read_page
+        self.save_report, self.done = save_report, done
+
+    @property
+    def tools(self) -> list[Tool]:
+        return [self.web_search, self.read_page, self.save_report]
+
+    def report_of(self, run: Run) -> Report | None:
+        """The last report that this run saved, whatever its model claims."""
+        results = [result for step in run.steps for result in step.tool_results]
+        saves = [r.output for r in results if r.name == "save_report" and r.status == "ok"]
+        return self.store.get(saves[-1]["report_id"]) if saves else None
+
+    def __repr__(self) -> str:
+        return "<World: web_search, read_page, save_report, done, store>"
+
+
+def practice_world() -> World:
+    """The bundled pages and a new temporary store, whatever your settings say."""
+    return World(FolderWeb.bundled(), ReportStore.temporary())
+
+
+def configured_world(store: ReportStore | None = None) -> World:
+    """The pages in COURSE_SEARCH and, unless you give another, your own lasting store."""
+    return World(configured_web(), store or ReportStore())
+
+
+def configured_web() -> Web:
+    source = setting("COURSE_SEARCH")
+    if source is None:
+        return FolderWeb.bundled()
+    if source.lower() == "tavily":
+        from course_lib.research.tavily_web import TavilyWeb
+
+        key = key_setting("TAVILY_API_KEY")
+        if key is None:
+            raise SettingsError(
+                "COURSE_SEARCH is 'tavily', but TAVILY_API_KEY is not set. Put your key in .env, "
+                "or leave COURSE_SEARCH blank to use the bundled pages."
+            )
+        return TavilyWeb(key)
+    if not source.isprintable():
+        raise SettingsError(
+            "In double quotes, \\n and \\t in COURSE_SEARCH are read as a new line and a tab. "
+            "Remove the quotes, or write the folder with / in place of \\."
+        )
+    # Notebooks and the terminal work in different folders, but they share one .env.
+    settings_file = dotenv_path()
+    return FolderWeb(
+        (settings_file.parent if settings_file else Path()) / Path(source).expanduser()
+    )

@@ -1,0 +1,64 @@
+"""What the model was shown, step by step."""
+
+from collections.abc import Mapping
+
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from course_lib.agent.run import Run, Step
+from course_lib.models.types import Message
+from course_lib.views.canvas import AMBER, BLUE, GREEN, GREY, PALE_BLUE, canvas, literal
+from course_lib.views.strips import check_runs
+
+NOT_YET, DROPPED, SHORTENED, SHOWN = range(4)
+_LOOKS = {
+    DROPPED: ("left out", "#e6e2d8"),
+    SHORTENED: ("shortened", PALE_BLUE),
+    SHOWN: ("shown", BLUE),
+}
+
+
+def plot_context(runs: Mapping[str, Run]) -> Figure:
+    """The tokens that the model was shown at each step, one line a run."""
+    check_runs(runs)
+    with canvas() as (figure, [axes]):
+        axes.set_prop_cycle(color=[GREY, BLUE, AMBER, GREEN], marker=["o", "s", "^", "D"])
+        for label, run in runs.items():
+            sizes = [step.usage.input_tokens for step in run.steps]
+            legend = f"{literal(label)}: {sum(sizes):,} in all"
+            axes.plot(range(1, len(sizes) + 1), sizes, lw=2.5, label=legend)
+        axes.set(xlabel="step", ylabel="tokens shown", ylim=(0, None))
+        axes.legend(frameon=False, loc="upper left")
+    return figure
+
+
+def plot_shown(run: Run) -> Figure:
+    """A grid with a row for each step and a column for each message of the history."""
+    check_runs({"run": run})
+    replies_at = [index for index, m in enumerate(run.messages) if m["role"] == "assistant"]
+    sizes = replies_at[-len(run.steps) :]  # how long the history was before each step
+    history = run.messages[: sizes[-1]]
+    grid = [
+        [_fate(m, step) if index < size else NOT_YET for index, m in enumerate(history)]
+        for step, size in zip(run.steps, sizes, strict=True)
+    ]
+    colours = ListedColormap(["white", *(colour for _, colour in _LOOKS.values())])
+    with canvas(height=4.2) as (figure, [axes]):
+        columns = [index - 0.5 for index in range(len(history) + 1)]
+        rows = [index + 0.5 for index in range(len(grid) + 1)]
+        axes.pcolormesh(columns, rows, grid, cmap=colours, vmin=0, vmax=3, edgecolor="white", lw=2)
+        axes.invert_yaxis()
+        axes.set(xlabel="message (0 is the goal)", ylabel="step")
+        axes.set_yticks(range(1, len(grid) + 1, 1 + len(grid) // 16))
+        patches = [Patch(color=colour, label=label) for label, colour in _LOOKS.values()]
+        axes.legend(handles=patches, frameon=False, loc="upper right")
+    return figure
+
+
+def _fate(message: Message, step: Step) -> int:
+    if message in step.request.messages:
+        return SHOWN
+    call_id = message.get("tool_call_id")
+    changed = call_id and any(m.get("tool_call_id") == call_id for m in step.request.messages)
+    return SHORTENED if changed else DROPPED

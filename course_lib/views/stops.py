@@ -1,0 +1,31 @@
+"""A widget to try sets of stop conditions on one task."""
+
+from collections.abc import Callable, Mapping
+
+import ipywidgets as widgets
+
+from course_lib.agent.run import Run
+from course_lib.agent.stop import StopCondition, label_of
+from course_lib.models.types import Model
+from course_lib.views.canvas import Panel, as_png, picture
+from course_lib.views.strips import plot_runs
+
+
+def stop_picker(
+    run_with: Callable[[Model, list[StopCondition]], Run],
+    models: Mapping[str, Model],
+    conditions: list[StopCondition],
+) -> Panel:
+    """A box to tick for each condition. Each change calls `run_with` again for every model."""
+    boxes = [widgets.Checkbox(description=label_of(c), indent=False) for c in conditions]
+    plot = picture()
+
+    def draw(change: object = None) -> None:
+        ticked = [c for c, box in zip(conditions, boxes, strict=True) if box.value]
+        runs = {label: run_with(model, ticked) for label, model in models.items()}
+        plot.value = as_png(plot_runs(runs))
+
+    for box in boxes:
+        box.observe(draw, "value")
+    draw()
+    return Panel([widgets.HBox(boxes, layout={"flex_flow": "row wrap"}), plot])

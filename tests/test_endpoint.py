@@ -1,0 +1,95 @@
+import json
+import shlex
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
+import pytest
+from support import COURSE, LINE_UP
+from typer.testing import CliRunner
+
+from course_lib import FakeModel, get_model
+from course_lib.cli import app
+from course_lib.research import ReportStore
+from course_lib.research.endpoint import create_app, serving
+
+JSON = {"content-type": "application/json"}
+
+
+def post(address, query):
+    return httpx2.post(f"{address}/api/research", json={"query": query}, timeout=60)
+
+
+def test_the_curl_line_that_serve_prints_returns_a_saved_report(database_url):
+    with subprocess.Popen(
+        [*COURSE, "serve", "--port", "0"], stdout=subprocess.PIPE, text=True
+    ) as p:
+        try:
+            p.stdout.readline()
+            curl = shlex.split(p.stdout.readline())
+            report = json.loads(subprocess.check_output(curl, timeout=60))["report"]
+            listed = httpx2.get(curl[1].replace("research", "reports")).json()
+        finally:
+            p.terminate()
+    assert "not allowed" in report["summary"]
+    assert listed == [report]
+    assert ReportStore().get(report["id"])["summary"] == report["summary"]
+
+
+def test_course_research_prints_steps_and_then_the_report(database_url):
+    output = CliRunner().invoke(app, ["research", LINE_UP]).output
+    assert output.index("step 1 ") < output.index("step 10 ") < output.index("Report 1:")
+    assert ReportStore().get(1)["summary"] in output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [([" "], "empty"), (["x" * 2_001], "Shorten"), (["Hi", "--model", "gpt"], "not a model name")],
+)
+def test_course_research_refuses_bad_input(tmp_path, monkeypatch, arguments, message):
+    monkeypatch.setenv("COURSE_DATABASE_URL", f"sqlite:///{tmp_path / 'r.db'}")
+    result = CliRunner().invoke(app, ["research", *arguments])
+    assert (result.exit_code, message in result.output) == (1, True)
+
+
+def test_bad_requests_get_a_clear_4xx(world):
+    cases = [
+        (b'{"query": " "}', JSON, 422, "at least 1 character"),
+        (b'{"query": 5}', JSON, 422, "valid string"),
+        (b'{"question": "Hi"}', JSON, 422, "query: Field required"),
+        (b"{'query': 'Hi'}", JSON, 422, "Invalid JSON"),
+        (b"\xff", JSON, 422, "Invalid JSON"),
+        (b"", JSON, 422, "Invalid JSON"),
+        (b'{"query": "%s"}' % (b"x" * 2_001), JSON, 422, "at most 2000"),
+        (b"x" * 40_000, JSON, 413, "over 32,000 bytes"),
+        (b'{"query": "Hi"}', {"content-type": "text/plain"}, 415, "Add the header"),
+        (b'{"query": "Hi"}', {**JSON, "host": "elsewhere.example"}, 400, "host"),
+    ]
+    with serving(create_app(get_model, world)) as address, httpx2.Client() as http:
+        for body, headers, status, message in cases:
+            response = http.post(f"{address}/api/research", content=body, headers=headers)
+            assert (response.status_code, message in response.text) == (status, True), message
+    assert world.store.latest() == []
+
+
+def test_a_model_failure_is_a_clear_502(world):
+    with serving(create_app(lambda: FakeModel([]), world)) as address:
+        response = post(address, LINE_UP)
+    assert (response.status_code, "script has run out" in response.text) == (502, True)
+
+
+def test_a_model_that_circles_meets_the_cap(world):
+    with serving(create_app(lambda: get_model(faults="goes_in_circles"), world)) as address:
+        answer = post(address, LINE_UP).json()
+    assert (answer["report"], answer["stop_reason"], answer["steps"]) == (
+        None,
+        "stop_condition",
+        20,
+    )
+
+
+def test_requests_at_the_same_time_stay_apart(world):
+    queries = [f"{LINE_UP} {'!' * n}".strip() for n in range(6)]
+    with serving(create_app(get_model, world)) as address, ThreadPoolExecutor(6) as pool:
+        answers = list(pool.map(lambda query: post(address, query).json(), queries))
+    assert [(a["report"]["query"], a["steps"]) for a in answers] == [(q, 10) for q in queries]

@@ -1,0 +1,129 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import LINE_UP
+
+from course_lib import StepOverrides, ToolLoopAgent, get_model, step_count_is
+from course_lib.research import ReportStore, practice_world, research_agent
+from course_lib.research.folder_web import FolderWeb
+from course_lib.research.world import World
+
+SHARED_WORLD = practice_world()
+
+
+def called(run):
+    return [call.name for step in run.steps for call in step.tool_calls]
+
+
+@pytest.mark.parametrize("model", ["cheap", "strong"])
+@pytest.mark.parametrize(
+    ("question", "fact"),
+    [
+        (LINE_UP, "The Paper Herons"),
+        ("What does a weekend ticket for Polderfest 2027 cost?", "149 euros"),
+        ("How do I get to Polderfest by train?", "Westerdam Central"),
+        ("When does the ferry to Skarvö leave?", "09:15"),
+        ("Is there vegan food at the festival?", "Six stalls"),
+        ("who is playing at polderfest on sunday", "Salt Marsh Orchestra"),
+        ("Can kids come to Polderfest and what does camping cost?", "Children under 12"),
+        ("When is Polderfest 2027?", "Friday 9 July to Sunday 11 July"),
+        ("What was the line-up of Polderfest 2026?", "Ada Quill"),
+        ("How many people live on Skarvo?", "86 people"),
+    ],
+)
+def test_a_report_holds_the_fact_and_only_sentences_that_it_read(world, model, question, fact):
+    run = research_agent(get_model(model), world).generate(question)
+    report = world.report_of(run)
+    assert fact in report["summary"]
+    read = [r.output for s in run.steps for r in s.tool_results if r.name == "read_page"]
+    for text, number in re.findall(r"(.*) \[(\d)\]", report["summary"]):
+        page = world.read_page(report["sources"][int(number) - 1])
+        assert page in read
+        assert all(sentence in page for sentence in re.split(r"(?<=\.) ", text))
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Is there a swimming pool at Polderfest?",
+        "Who won the 1998 World Cup?",
+        "What is the line-up of Glastonbury 2027?",
+        "What is the line-up of Polderfest 2028?",
+        "???",
+    ],
+)
+def test_it_says_when_it_found_nothing(world, question):
+    report = world.report_of(research_agent(get_model(), world).generate(question))
+    assert (report["summary"].startswith("I found nothing"), report["sources"]) == (True, [])
+
+
+def test_only_the_strong_one_leaves_out_a_corrected_page(world):
+    cheap, strong = (
+        research_agent(get_model(m), world).generate(LINE_UP) for m in ("cheap", "strong")
+    )
+    assert 8 <= len(cheap.steps) <= 15
+    assert "Mira Voss" in cheap.text and "Mira Voss" in strong.text
+    assert "Glass Harbour headline" in cheap.text
+    assert "Glass Harbour headline" not in strong.text
+
+
+def test_it_researches_a_teachers_pages(tmp_path):
+    (tmp_path / "bees.txt").write_text("A queen bee lives for five years.", encoding="utf-8")
+    world = World(FolderWeb(tmp_path), ReportStore.temporary())
+    run = research_agent(get_model(), world).generate("How long does a queen bee live?")
+    assert "five years. [1]\n[1] bees.txt" in run.text
+
+
+def test_it_reuses_a_report_when_a_student_offers_list_reports(world):
+    def list_reports() -> list[dict]:
+        return world.store.latest()
+
+    tools = [list_reports, *world.tools, world.done]
+    agent = ToolLoopAgent(get_model(), tools=tools, tool_choice="required")
+    first, second = agent.generate(LINE_UP), agent.generate(LINE_UP)
+    assert called(first)[:2] == ["list_reports", "web_search"]
+    assert (called(second), second.output) == (["list_reports", "done"], first.output)
+
+
+@pytest.mark.parametrize("fault", ["broken_json", "unknown_tool"])
+def test_it_recovers_from_a_slip(world, fault):
+    run = research_agent(get_model(faults=fault), world).generate(LINE_UP)
+    assert len(world.report_of(run)["sources"]) == 5
+
+
+@pytest.mark.parametrize("tool_choice", ["auto", "required"])
+def test_it_works_through_phases(world, tool_choice):
+    def phases(context):
+        offered = [["web_search"], ["read_page"], ["save_report", "done"]]
+        return StepOverrides(active_tools=offered[min(context.step_number // 4, 2)])
+
+    options = {"tools": [*world.tools, world.done], "tool_choice": tool_choice}
+    run = ToolLoopAgent(get_model(), prepare_step=phases, **options).generate(LINE_UP)
+    assert called(run)[:9] == ["web_search"] * 4 + ["read_page"] * 4 + ["save_report"]
+
+
+@settings(max_examples=60)
+@given(
+    question=st.text(min_size=1).filter(str.strip) | st.just(LINE_UP),
+    offers=st.lists(
+        st.lists(st.sampled_from(["web_search", "read_page", "save_report", "done"]), min_size=1),
+        min_size=6,
+        max_size=6,
+    ),
+    choice=st.sampled_from(["auto", "required", "none", "named"]),
+)
+def test_it_keeps_to_the_tools_offered_and_to_tool_choice(question, offers, choice):
+    def prepare(context):
+        offered = offers[context.step_number] + ["web_search"] * (context.step_number == 0)
+        forced = offered[-1] if choice == "named" else choice
+        return StepOverrides(active_tools=offered, tool_choice=forced)
+
+    tools = [*SHARED_WORLD.tools, SHARED_WORLD.done]
+    agent = ToolLoopAgent(
+        get_model(), tools=tools, prepare_step=prepare, stop_when=step_count_is(6)
+    )
+    run = agent.generate(question)
+    assert run.stop_reason != "tool_choice_ignored"
+    assert all(c.name in step.request.tool_names for step in run.steps for c in step.tool_calls)
