@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from course_lib.agent.log import ending_log, printable
 from course_lib.defaults import get_model
 from course_lib.models.settings import go_offline
 
@@ -29,7 +30,6 @@ def research(
     model: Annotated[str, typer.Option(help="cheap, strong, fake or provider/model.")] = "cheap",
 ) -> None:
     """Research a question. Print each step as it ends, and then the report."""
-    from course_lib.agent.log import ending_log, printable
     from course_lib.research import configured_world, research_agent
     from course_lib.research.store import MAX_CHARACTERS
 
@@ -47,7 +47,7 @@ def research(
         fail(printable(f"\n{agent.last_run.text}\nNo report was saved. The steps above show why."))
     sources = [f"[{number}] {url}" for number, url in enumerate(report["sources"], start=1)]
     heading = f"\nReport {report['id']}: {report['query']}\n"
-    typer.echo(printable("\n".join([heading, report["summary"], "", *sources])))
+    say("\n".join([heading, report["summary"], "", *sources]))
 
 
 @app.command()
@@ -72,6 +72,65 @@ def serve(port: Annotated[int, typer.Option(min=0, max=65535)] = 8000) -> None:
         f'  import httpx2; httpx2.post("{endpoint}", json={question}, timeout=600).json()'
     )
     server.run([listener])
+
+
+@app.command()
+def submit(
+    name: Annotated[str, typer.Option(help="Your name, as on the class list.")] = "",
+) -> None:
+    """Check your saved homework, show the score, and write the zip to hand in."""
+    from course_lib.homework.submitting import make_submission
+
+    with errors_as_messages():
+        say(make_submission(Path(), name))
+
+
+@app.command()
+def grade(
+    submissions: Annotated[Path, typer.Argument(exists=True, help="A folder or a zip.")],
+    out: Annotated[Path, typer.Option(file_okay=False, help="Where the gradebook goes.")],
+    solutions: Path = Path("solutions"),
+    roster: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="The class list, as CSV.")
+    ] = None,
+    semicolons: Annotated[
+        bool, typer.Option("--semicolons", help="For an Excel that writes 1,5 for one and a half.")
+    ] = False,
+    seconds: Annotated[float, typer.Option(min=1, max=600, help="For one exercise.")] = 20,
+) -> None:
+    """For instructors: mark submissions. This runs their code, and is no security sandbox."""
+    from course_lib.homework.grading import batch
+    from course_lib.homework.grading.process import Limits
+
+    delimiter, limits = ";" if semicolons else ",", Limits(seconds, max(300, seconds * 15))
+    try:
+        with errors_as_messages():
+            batch.grade(
+                submissions,
+                out,
+                solutions,
+                roster=roster,
+                delimiter=delimiter,
+                limits=limits,
+                say=say,
+            )
+    except KeyboardInterrupt:
+        fail("Interrupted. The finished marks are kept: run the same command to go on.")
+
+
+@app.command()
+def exercises() -> None:
+    """For authors: write exercises/ from solutions/. This overwrites any work in exercises/."""
+    try:
+        from course_lib.authoring.exercises import student_files
+    except ImportError:
+        fail("This needs nbgrader. Run: uv run --group authors course exercises")
+    with errors_as_messages():
+        files = student_files(Path("solutions"))
+        Path("exercises").mkdir(exist_ok=True)
+        for name, text in files.items():
+            Path("exercises", name).write_text(text, encoding="utf-8", newline="\n")
+    say(f"Wrote {len(files)} files in exercises.")
 
 
 @app.command()
@@ -106,6 +165,10 @@ def errors_as_messages() -> Iterator[None]:
         yield
     except (ValueError, RuntimeError, OSError, OpenAIError) as error:
         fail(str(error))
+
+
+def say(text: str) -> None:
+    typer.echo(printable(text))
 
 
 def fail(message: str) -> NoReturn:

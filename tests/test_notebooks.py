@@ -13,7 +13,11 @@ from course_lib.authoring.refresh import WIDGET_VIEW, notebooks_with_outputs
 from course_lib.cli import app
 
 NOTEBOOKS = notebooks_with_outputs(ROOT)
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("exercises/*.ipynb")),
+]
 
 
 def name(path):

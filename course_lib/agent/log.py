@@ -37,6 +37,8 @@ def totals(run: Run) -> str:
 
 def who(step: Step) -> str:
     kinds = {"fake": "fake model", "function": "a Python function"}
+    if step.model == step.source == "fake":
+        return "fake model"
     return f"{step.model} ({kinds.get(step.source, 'real model')})"
 
 

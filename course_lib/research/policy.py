@@ -20,6 +20,10 @@ RESEARCH_TOOLS = {"web_search", "read_page", "save_report", "list_reports"}
 MAX_READS = 7
 MAX_SEARCHES = 4
 MAX_TRIES = 2
+_NUMBERS = {str(number): number for number in range(100)} | {
+    word: number
+    for number, word in enumerate(["zero", "one", "two", "three", "four", "five", "six"])
+}
 _OTHER_ANGLES = ("", "correction", "news", "details", "guide", "overview")
 
 
@@ -42,8 +46,8 @@ class _Researcher:
         self._searches = notes.count("Search", notes.searches)
         self._reads = notes.count("Page", notes.reads)
         self._instructions = conversation.instructions.lower()
-        limit = re.search(r"at most (\d+) pages?", self._instructions)
-        self._max_reads = int(limit[1]) if limit else MAX_READS
+        limit = re.search(r"(?:at most|only|up to|no more than) (\w+) pages?", self._instructions)
+        self._max_reads = _NUMBERS.get(limit[1], MAX_READS) if limit else MAX_READS
 
     def reply(self) -> Reply:
         choice = self._conversation.tool_choice
@@ -107,7 +111,9 @@ class _Researcher:
         elif name == "read_page":
             urls = notes.leads() or self._spare_urls() or [r.url for r in notes.results]
             known["url"] = urls[0] if urls else ""
-            thought = f"Page {self._reads + 1}: I will read this one."
+            linked = any(url == known["url"] for page in notes.pages for url, _ in page.links)
+            why = "I will follow a link." if linked else "This result may help."
+            thought = f"Page {self._reads + 1}: {why}"
         elif name == "plan":
             known["steps"], known["plan"] = self._plan(), " ".join(self._plan())
         elif name == "reflect":

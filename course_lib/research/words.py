@@ -26,8 +26,9 @@ _SYNONYMS = """
     cost price expensive
     children child kid
     dog puppy
+    refund money
     bicycle bike cycle
-    camping camp campsite
+    camping camp campsite sleep
     food eat
     car drive
     accessibility accessible disabled

@@ -56,4 +56,6 @@ def _best_sentences(notes: Notes, page: Page) -> list[str]:
 def _score(notes: Notes, page: Page, sentence: str) -> int:
     words, title = terms(sentence), terms(page.title)
     on_subject = notes.subject & (words | title)
-    return 3 * len(on_subject) + len(notes.details & words - title) if on_subject else 0
+    # A title that is about several things says little about any one sentence under it.
+    named = notes.details & (words if " and " in page.title else words - title)
+    return 3 * len(on_subject) + len(named) if on_subject else 0

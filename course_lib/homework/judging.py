@@ -1,0 +1,120 @@
+"""Tries an answer on an exercise's cases, and puts the outcome in words."""
+
+import linecache
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from types import CodeType
+from typing import Any, Literal
+
+from course_lib.agent.run import Run
+from course_lib.homework.exercise import Cases, Exercise, Wrong
+from course_lib.homework.watchdog import Endless, Printed, TimeIsUp, run_guarded
+
+Status = Literal["passed", "not yet", "not started", "endless", "not marked"]
+Namespace = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    case: str = ""
+    expected: str = ""
+    got: str = ""
+    hint: str = ""
+    printed: str = ""
+    run: Run | None = None
+    timed_out: bool = False
+
+    @property
+    def lines(self) -> dict[str, str]:
+        parts = {"case": self.case, "expected": self.expected, "got": self.got, "hint": self.hint}
+        return {label: text for label, text in parts.items() if text}
+
+    def __str__(self) -> str:
+        return "\n".join([self.status, *(f"  {k}: {text}" for k, text in self.lines.items())])
+
+
+def judge(exercise: Exercise, namespace: Namespace, hidden: Cases | None = None) -> Outcome:
+    if missing := [name for name in exercise.needs if name not in namespace]:
+        hint = f"`{missing[0]}` is not defined. Run the cell that defines it, and keep its name."
+        return Outcome("not started", hint=hint)
+    answers = [namespace[name] for name in exercise.needs]
+    for label, values in exercise.cases.items():
+        outcome = _try_case(exercise, answers, values, namespace)
+        if outcome.status == "passed":
+            continue
+        if any(map(_has_blank, answers)):
+            return Outcome("not started", hint="Fill in each `...`, and run that cell again.")
+        return outcome if outcome.status == "not started" else replace(outcome, case=label)
+    for values in (hidden or {}).values():
+        outcome = _try_case(exercise, answers, values, namespace)
+        if outcome.status != "passed":
+            case = "a hidden case: the same task as the visible ones, with other values"
+            return Outcome(outcome.status, case, hint=outcome.hint, timed_out=outcome.timed_out)
+    return Outcome("passed")
+
+
+def _try_case(
+    exercise: Exercise, answers: list[Any], values: Mapping[str, Any], namespace: Namespace
+) -> Outcome:
+    printed = Printed()
+    try:
+        run_guarded(partial(exercise.judge, *answers, **values), printed)
+    except Wrong as wrong:
+        outcome = Outcome("not yet", "", wrong.expected, wrong.got, wrong.hint, run=wrong.run)
+    except NotImplementedError as stub:
+        hint = "Put your code in place of `raise NotImplementedError()`, and run that cell again."
+        outcome = Outcome("not started", hint=str(stub) or hint)
+    except Endless as stop:
+        outcome = Outcome(
+            "endless",
+            expected="the code comes to an end",
+            got=f"{str(stop) or 'It kept running'}, so we stopped it.",
+            hint="This is an endless loop. What should end it, and can that ever become true?",
+            timed_out=isinstance(stop, TimeIsUp),
+        )
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        got = f"{type(error).__name__}: {error!s:.500}{_place(error, namespace)}"
+        outcome = Outcome("not yet", expected="no error", got=got, hint=_advice(error))
+    else:
+        return Outcome("passed")
+    return replace(outcome, printed=printed.getvalue())
+
+
+def _advice(error: BaseException) -> str:
+    if isinstance(error, SystemExit):
+        return "Leave the function with `return`. exit() would end the whole program."
+    if getattr(error, "status_code", None) == 400:
+        return "The model refused your messages. Each tool call needs its result right after it."
+    if isinstance(error, NameError):
+        return "Check the spelling, and run the cells above: the first one holds the imports."
+    if isinstance(error, IndexError):
+        return "A list was shorter than your code expects. What if it is empty?"
+    if isinstance(error, KeyError):
+        return "A dict lacks that key. Not every message has every key, and .get(key) never fails."
+    return "Your code raised an error, or returned the wrong kind of value. Try it in a new cell."
+
+
+def _place(error: BaseException, namespace: Namespace) -> str:
+    """The student's own innermost line, without any of our frames."""
+    frames = traceback.walk_tb(error.__traceback__)
+    # The notebook's own frames, also when `namespace` is a copy of its globals.
+    own = [(f, n) for f, n in frames if f.f_globals.get("__name__") == namespace.get("__name__")]
+    if not own:
+        return ""
+    frame, number = own[-1]
+    line = linecache.getline(frame.f_code.co_filename, number).strip()
+    return f"\nin {frame.f_code.co_name}, line {number}: {line}".removesuffix(": ")
+
+
+def _has_blank(answer: object) -> bool:
+    code = getattr(answer, "__code__", answer)
+    if isinstance(code, CodeType):
+        return any(map(_has_blank, code.co_consts))
+    if isinstance(answer, dict | tuple):
+        return any(map(_has_blank, answer.values() if isinstance(answer, dict) else answer))
+    return answer is ...

@@ -1,0 +1,60 @@
+"""`course submit`: marks the saved notebooks as the instructor will, and writes the zip."""
+
+import json
+import re
+import zipfile
+from pathlib import Path
+from threading import Event
+
+from course_lib.homework.catalogue import ASSIGNED_FILE
+from course_lib.homework.grading.answer_key import visible_key
+from course_lib.homework.grading.contents import read_contents
+from course_lib.homework.grading.files import files_on_disk
+from course_lib.homework.grading.marking import mark
+from course_lib.homework.grading.process import Limits
+from course_lib.homework.grading.students import MANIFEST
+
+FORMAT = 1
+
+
+def make_submission(start: Path, name: str) -> str:
+    """Write the zip, and return what to tell the student."""
+    folder = next((f for f in (start, start / "exercises") if (f / ASSIGNED_FILE).exists()), None)
+    if folder is None:
+        raise ValueError(
+            "Your homework is not here. Run this in the course folder or in exercises."
+        )
+    key, name = visible_key(folder), " ".join(name.split())[:100]
+    # Only the homework goes in. Other files, such as .env, are none of the instructor's business.
+    files = [
+        file
+        for file in files_on_disk(folder)
+        if len(file.path.parts) == 1
+        and (file.suffix == ".ipynb" or file.path.name.lower() == "agent.md")
+    ]
+    contents = read_contents(files)
+    marks = mark(contents, key.tests, key.assigned, Limits(), Event())
+
+    label = re.sub(r"\W+", "_", name).strip("_")
+    target = folder / f"submission{'_' * bool(label)}{label}.zip"
+    draft = target.with_name(f".{target.name}.new")
+    with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "name": name}))
+        used = {version.file for version in contents.versions}
+        for file in files:
+            if str(file.path) in used or file.suffix == ".md":
+                archive.writestr(str(file.path), file.read())
+    draft.replace(target)
+
+    score, bonus = (marks.points(key.tests, ids) for ids in (key.assigned, key.bonus))
+    lines = [f"{score:g} of {key.max_score:g} points on the visible cases, and {bonus:g} bonus."]
+    lines += [
+        f"  {e}: {marks.outcomes[e].status if e in marks.outcomes else 'missing'}"
+        for e in key.assigned
+    ]
+    lines += marks.notes
+    if score < key.max_score:
+        lines.append("Expected more? Only saved work counts. Save every file, and submit again.")
+    if not name:
+        lines.append("The zip has no name in it. Give yours, unless you upload it while logged in.")
+    return "\n".join([*lines, f"Hand in this file: {target.resolve()}"])

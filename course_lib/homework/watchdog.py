@@ -1,0 +1,82 @@
+"""Runs a student's code so that an endless loop, input() or a flood of text does no harm."""
+
+import builtins
+import ctypes
+import io
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
+from typing import NoReturn
+
+BUSY_SECONDS = 1.5
+WAITING_FACTOR = 5  # Code that sleeps, or a busy computer, gets this many times as long.
+MAX_PRINTED = 2_000
+CANNOT_STOP = (
+    "Your code has an endless loop, and it catches the signal that should stop it. Look for a "
+    "bare `except:` and write `except Exception:`. If this cell keeps running, choose "
+    "Kernel > Restart Kernel. The code in your cells is not lost."
+)
+
+
+class Endless(BaseException):
+    """Not an Exception, so that a student's `except Exception` lets it through."""
+
+
+class TimeIsUp(Endless):
+    pass
+
+
+class Printed(io.StringIO):
+    """Keeps the start of what is written to it."""
+
+    def write(self, text: str) -> int:
+        super().write(text[: max(0, MAX_PRINTED - self.tell())])
+        return len(text)
+
+
+def run_guarded(job: Callable[[], object], printed: Printed, seconds: float = BUSY_SECONDS) -> None:
+    finished = threading.Event()
+    watcher = threading.Thread(
+        target=_watch, args=(threading.get_ident(), finished, seconds, sys.stdout), daemon=True
+    )
+    real_input, builtins.input = builtins.input, _no_input
+    try:
+        with redirect_stdout(printed), redirect_stderr(printed):
+            try:
+                watcher.start()
+                job()
+            finally:
+                finished.set()
+                watcher.join()
+    finally:
+        finished.set()
+        builtins.input = real_input
+
+
+def _watch(thread: int, finished: threading.Event, seconds: float, screen: io.TextIOBase) -> None:
+    busy_since, waiting_since = time.process_time(), time.monotonic()
+    attempts = 0
+    while not finished.wait(0.05):
+        if _is_importing(thread):  # Slow on a first run, and harmful to break off.
+            busy_since, waiting_since = time.process_time(), time.monotonic()
+        busy, waited = time.process_time() - busy_since, time.monotonic() - waiting_since
+        if busy > seconds or waited > seconds * WAITING_FACTOR:
+            attempts += 1
+            if attempts == 3:
+                print(CANNOT_STOP, file=screen, flush=True)
+            # Unlike a signal this works on Windows, and unlike a trace it stops `while True: pass`.
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                ctypes.c_ulong(thread), ctypes.py_object(TimeIsUp)
+            )
+
+
+def _is_importing(thread: int) -> bool:
+    frames = traceback.walk_stack(sys._current_frames()[thread])
+    return any("importlib._bootstrap" in frame.f_code.co_filename for frame, _ in frames)
+
+
+def _no_input(prompt: object = "") -> NoReturn:
+    raise EOFError("nobody can answer input() during a check. Use the function's parameters")

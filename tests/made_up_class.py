@@ -1,0 +1,80 @@
+"""Made-up submissions, for the grading tests and the benchmark."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from random import Random
+
+ROOT = Path(__file__).parent.parent
+
+
+def notebook(name, solved=lambda exercise: True):
+    """A homework notebook as a dict, with the chosen exercises answered."""
+    mine, solutions = (
+        json.loads((ROOT / folder / f"{name}.ipynb").read_bytes())
+        for folder in ("exercises", "solutions")
+    )
+    for cell, solution in zip(mine["cells"], solutions["cells"], strict=True):
+        marks = cell["metadata"].get("nbgrader", {})
+        if marks.get("solution") and solved(marks["grade_id"].removesuffix("_answer")):
+            cell["source"] = [
+                line for line in solution["source"] if not line.strip().startswith("#")
+            ]
+    return mine
+
+
+def write_class(folder, size, notebooks):
+    """Students who each solved a random four fifths. The layout is also that of nbgrader."""
+    for number in range(size):
+        dice, student = Random(number), folder / f"student{number:03}" / "agents"
+        student.mkdir(parents=True)
+        for name in notebooks:
+            work = notebook(name, lambda exercise, dice=dice: dice.random() < 0.8)
+            (student / f"{name}.ipynb").write_text(json.dumps(work), encoding="utf-8")
+        shutil.copy(ROOT / ("exercises" if number % 2 else "solutions") / "AGENT.md", student)
+
+
+def set_up_nbgrader(course, notebooks):
+    """The steps in docs/grading.md."""
+    source = course / "source/agents"
+    source.mkdir(parents=True)
+    for name in notebooks:
+        shutil.copy(ROOT / f"solutions/{name}.ipynb", source)
+    shutil.copy(ROOT / "exercises/AGENT.md", source)
+    config = 'c = get_config()\nc.Autograde.exclude_overwriting = {"agents": ["AGENT.md"]}\n'
+    (course / "nbgrader_config.py").write_text(config, encoding="utf-8")
+    nbgrader(course, "generate_assignment")
+
+
+def nbgrader(course, command):
+    arguments = [sys.executable, "-m", "nbgrader", command, "agents"]
+    done = subprocess.run(arguments, cwd=course, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def nbgrader_marks(course):
+    from nbgrader.api import Gradebook
+
+    with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as book:
+        return {
+            submission.student.id: {
+                mark.name: mark.score for work in submission.notebooks for mark in work.grades
+            }
+            for submission in book.assignment_submissions("agents")
+        }
+
+
+def gradebook(out):
+    with (out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["student"]: row for row in csv.DictReader(file)}
+
+
+def our_marks(out):
+    fixed = ("student", "score", "max_score", "bonus", "manual", "notes")
+    return {
+        student: {name: float(cell) for name, cell in row.items() if name not in fixed and cell}
+        for student, row in gradebook(out).items()
+    }

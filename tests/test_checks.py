@@ -1,0 +1,83 @@
+"""What a student meets in a notebook."""
+
+import linecache
+
+import pytest
+
+from course_lib import homework
+
+RIGHT = """
+def which_limit(step, spent, cap, budget):
+    rules = {"budget": spent > budget, "cap": step >= cap, "wrap up": spent >= 0.8 * budget}
+    return next((name for name in rules if rules[name]), "go on")
+"""
+
+
+@pytest.fixture
+def run_cell(capsys):
+    names = {"__name__": "student", **{name: getattr(homework, name) for name in homework.__all__}}
+
+    def run(source):
+        linecache.cache["<cell>"] = (1, None, source.splitlines(keepends=True), "<cell>")
+        exec(compile(source, "<cell>", "exec"), names)
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("body", "feedback"),
+    [
+        ("while True: pass", "endless loop"),
+        ("while True: print('x' * 1000)", "endless loop"),
+        ("return input()", "nobody can answer input()"),
+        ("raise SystemExit", "Leave the function with `return`"),
+        ("return which_limit()", "RecursionError"),
+        ("return stpe", "in which_limit, line 2: return stpe"),
+        ("return 'cap'", "case: step 2 of 5, 300 of 1,000 tokens\n  expected: the result: 'go on'"),
+    ],
+)
+def test_a_check_explains_and_never_raises(run_cell, body, feedback):
+    shown = run_cell(f"def which_limit(*args):\n    {body}\ncheck('limits')")
+    assert feedback in shown
+    assert len(shown) < 500
+    assert "limits: passed" in run_cell(f"{RIGHT}\ncheck('limits')")
+
+
+def test_a_loop_that_swallows_the_stop_gets_a_warning(run_cell):
+    swallower = """
+def which_limit(*args):
+    for _ in range(5):
+        try:
+            while True:
+                abs(0)
+        except:
+            pass
+check("limits")
+"""
+    assert "Restart Kernel" in run_cell(swallower)
+
+
+def test_missing_answers_and_misspelt_names(run_cell):
+    assert "not started\n  hint: `which_limit` is not defined" in run_cell("check('limits')")
+    assert "Did you mean 'limits'" in run_cell("check('limit')")
+
+
+def test_hints_come_in_stages(run_cell):
+    first, second = run_cell("hint('fit')"), run_cell("hint('fit')")
+    assert ("2." in first, "2." in second, "3." in second) == (False, True, False)
+
+
+def test_the_score(run_cell):
+    shown = run_cell(f"{RIGHT}\nscore('hw03_step_cap_and_budget')")
+    assert "2 of 11 points" in shown
+    assert "cap: not started" in shown
+
+
+def test_a_hidden_check_raises_and_does_not_show_its_case(run_cell):
+    with pytest.raises(AssertionError, match="hidden case") as failure:
+        run_cell(
+            RIGHT + "require('limits', {'secret': {'values': (1, 77, 9, 99), 'limit': 'cap'}})"
+        )
+    assert "77" not in str(failure.value)
+    assert "secret" not in str(failure.value)
