@@ -47,7 +47,7 @@ def main(small: Path, large: Path) -> None:
         f"ours, 30:     {time_30:5.0f} s, {memory_30:.0f} MB, {theirs / time_30:.1f} times faster"
     )
     print(
-        f"ours, 300:    {time_300:5.0f} s, {memory_300:.0f} MB, {time_300 / time_30:.1f} times as long"
+        f"ours, 300:    {time_300:5.0f} s, {memory_300:.0f} MB, {time_300 / time_30:.1f} times that"
     )
 
 

@@ -102,7 +102,7 @@ def grade(
     from course_lib.homework.grading import batch
     from course_lib.homework.grading.process import Limits
 
-    delimiter, limits = ";" if semicolons else ",", Limits(seconds, max(300, seconds * 15))
+    delimiter, limits = ";" if semicolons else ",", Limits(seconds, max(300.0, seconds * 15))
     try:
         with errors_as_messages():
             batch.grade(

@@ -1,4 +1,4 @@
-"""For every exercise: the solution passes, the stub fails, and so do other answers as they should."""
+"""For every exercise: right answers pass, and the stub and typical wrong answers fail."""
 
 import re
 import tomllib

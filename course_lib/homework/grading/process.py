@@ -24,8 +24,8 @@ _KEPT_VARIABLES = {
 
 @dataclass(frozen=True)
 class Limits:
-    seconds: float = 20  # for one statement or one exercise
-    seconds_in_all: float = 300
+    seconds: float = 20.0  # for one statement or one exercise
+    seconds_in_all: float = 300.0
     memory_mb: int = 1_000
     output_mb: int = 100
 
