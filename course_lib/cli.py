@@ -119,6 +119,47 @@ def grade(
 
 
 @app.command()
+def doctor(
+    online: Annotated[bool, typer.Option("--online", help="Also call real services.")] = False,
+) -> None:
+    """Check the install and the settings, and say how to fix what is wrong."""
+    from course_lib.doctor import examine
+
+    faults = 0
+    for passed, line in examine(online):
+        say(line)
+        faults += not passed
+    raise typer.Exit(1 if faults else 0)
+
+
+@app.command()
+def handout(
+    folder: Annotated[Path, typer.Argument(file_okay=False, help="New, or an older handout.")],
+    as_zip: Annotated[bool, typer.Option("--zip", help="Also write FOLDER.zip.")] = False,
+) -> None:
+    """Write the students' copy of the course, or update one without losing their work."""
+    from course_lib.homework import delivery
+    from course_lib.homework.handout import course_folder, handout_files
+
+    with errors_as_messages():
+        files = handout_files(course_folder())
+        say("\n".join(delivery.write_folder(files, folder)))
+        if as_zip:
+            archive = folder.resolve().with_name(f"{folder.resolve().name}.zip")
+            delivery.write_zip(files, archive)
+            say(f"Send this file to your students: {archive}")
+
+
+@app.command()
+def slides() -> None:
+    """For authors: build the HTML and PDF of the slides. Needs Node.js and a Chromium browser."""
+    from course_lib.authoring.slides import build
+
+    with errors_as_messages():
+        build(Path("slides"))
+
+
+@app.command()
 def exercises() -> None:
     """For authors: write exercises/ from solutions/. This overwrites any work in exercises/."""
     try:

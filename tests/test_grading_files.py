@@ -242,7 +242,7 @@ def test_nbgrader_gives_the_same_marks(tmp_path):
     write_class(tmp_path / "submitted", 3, notebooks)
     only_visible = tmp_path / "submitted/student000/agents/hw03_step_cap_and_budget.ipynb"
     only_visible.write_text(
-        json.dumps(notebook(notebooks[0])).replace("0.8 * budget", "800"), "utf-8"
+        json.dumps(notebook(notebooks[0])).replace("0.8 * budget", "0.85 * budget"), "utf-8"
     )
     nbgrader(tmp_path, "autograde")
     batch.grade(tmp_path / "submitted", tmp_path / "out", ROOT / "solutions", say=len)

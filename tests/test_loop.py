@@ -140,6 +140,7 @@ def test_a_hook_may_change_its_own_list():
         ({"stop_when": lambda: True}, "one parameter"),
         ({"tools": [ping, ping]}, "Two tools are named"),
         ({"tools": ping}, "must be a list"),
+        ({"tools": [[ping]]}, "Unpack it"),
         ({"tools": ["ping"]}, "function itself"),
         ({"token_budget": float("nan")}, "needs a number"),
         ({"token_budget": "1000"}, "needs a number"),

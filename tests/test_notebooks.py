@@ -15,6 +15,7 @@ from course_lib.cli import app
 NOTEBOOKS = notebooks_with_outputs(ROOT)
 PAGES = [
     ROOT / "README.md",
+    ROOT / "slides/run_sheet.md",
     *sorted(ROOT.glob("docs/*.md")),
     *sorted(ROOT.glob("exercises/*.ipynb")),
 ]

@@ -29,9 +29,15 @@ class Parameters:
         for name, parameter in inspect.signature(function).parameters.items():
             by_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
             if name not in hints or not by_name:
+                has_default = parameter.default not in (parameter.empty, None)
+                hint = (
+                    f"{type(parameter.default).__name__} = {parameter.default!r}"
+                    if has_default
+                    else "str"
+                )
                 raise TypeError(
                     f"The tool {self._tool_name} needs a plain parameter with a type hint in "
-                    f"place of `{parameter}`, such as `{name}: str`. The hint tells the model "
+                    f"place of `{parameter}`, such as `{name}: {hint}`. The hint tells the model "
                     "what to send."
                 )
             notes: dict[str, Any] = {"alias": name}

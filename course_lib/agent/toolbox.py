@@ -17,6 +17,8 @@ class Toolbox:
             raise TypeError("`tools` must be a list, even for one tool: tools=[my_tool].")
         self._tools: dict[str, Tool] = {}
         for given in tools:
+            if isinstance(given, list | tuple):
+                raise TypeError("`tools` holds a list inside the list. Unpack it: [*tools, other].")
             if not callable(given):
                 raise TypeError(f"`tools` holds {given!r:.60}. Give the @tool function itself.")
             entry = given if isinstance(given, Tool) else tool(given)

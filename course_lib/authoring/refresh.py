@@ -7,7 +7,7 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 
-FOLDERS_WITH_OUTPUTS = ("notebooks", "solutions")
+FOLDERS_WITH_OUTPUTS = ("notebooks", "solutions", "slides/demos")
 CELL_TIMEOUT_SECONDS = 120
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 METADATA = {

@@ -95,7 +95,7 @@ def _advice(error: BaseException) -> str:
     if isinstance(error, IndexError):
         return "A list was shorter than your code expects. What if it is empty?"
     if isinstance(error, KeyError):
-        return "A dict lacks that key. Not every message has every key, and .get(key) never fails."
+        return "A dict lacks that key. Not every message or call has it, so check its kind first."
     return "Your code raised an error, or returned the wrong kind of value. Try it in a new cell."
 
 

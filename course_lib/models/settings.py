@@ -7,6 +7,12 @@ from dotenv import dotenv_values, find_dotenv
 
 # python-dotenv's own switch. The tests set it, so that nobody's .env can put them online.
 IGNORE_DOTENV = "PYTHON_DOTENV_DISABLED"
+NAMES = (
+    *("COURSE_MODEL", "COURSE_STRONG_MODEL", "COURSE_BASE_URL", "COURSE_API_KEY"),
+    *("COURSE_TOKEN_FUSE", "COURSE_SEARCH", "COURSE_DATABASE_URL", "OPENAI_BASE_URL"),
+    *("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY"),
+    "TAVILY_API_KEY",
+)
 
 
 class SettingsError(ValueError):
@@ -27,6 +33,12 @@ def key_setting(variable: str) -> str | None:
             "Paste the key again, with nothing around it."
         )
     return key
+
+
+def given_names() -> list[str]:
+    """Every name in `.env`, and those in the environment that are meant for the course."""
+    ours = [name for name in os.environ if name in NAMES or name.startswith("COURSE_")]
+    return [*_saved_settings(), *ours]
 
 
 def dotenv_path() -> Path | None:

@@ -40,7 +40,7 @@ class ReportStore:
     """The table `research_reports`. With no URL it follows COURSE_DATABASE_URL."""
 
     def __init__(self, url: str | sql.URL | None = None) -> None:
-        self._engine = _engine(url or setting("COURSE_DATABASE_URL") or _sqlite(default_file()))
+        self._engine = engine_for(url or setting("COURSE_DATABASE_URL") or _sqlite(default_file()))
         with self._transaction() as database:
             if self._engine.name == "postgresql":  # There, IF NOT EXISTS alone can collide.
                 database.execute(sql.select(sql.func.pg_advisory_xact_lock(_TABLE_CREATION_LOCK)))
@@ -118,7 +118,7 @@ def _sqlite(path: Path) -> sql.URL:
     return sql.URL.create("sqlite", database=str(path))
 
 
-def _engine(address: str | sql.URL) -> sql.Engine:
+def engine_for(address: str | sql.URL) -> sql.Engine:
     try:
         url = sql.make_url(address)
     except (ArgumentError, ValueError):

@@ -3,7 +3,7 @@
 from course_lib.views.context import plot_context, plot_shown
 from course_lib.views.growth import plot_compounding, plot_cost_growth
 from course_lib.views.limits import limit_sliders, plot_limits
-from course_lib.views.live import agent_panel
+from course_lib.views.live import agent_panel, watch
 from course_lib.views.messages import message_stepper, show_messages
 from course_lib.views.stops import stop_picker
 from course_lib.views.strips import plot_runs, plot_timeline
@@ -21,4 +21,5 @@ __all__ = [
     "plot_timeline",
     "show_messages",
     "stop_picker",
+    "watch",
 ]

@@ -1,11 +1,13 @@
-"""A widget that shows an agent's steps while it runs."""
+"""Shows an agent's steps while it runs."""
 
 from contextlib import closing
 from threading import Event, Thread
 
 import ipywidgets as widgets
+from IPython.display import display
 
 from course_lib.agent import markup
+from course_lib.agent.log import ending_log
 from course_lib.agent.loop import ToolLoopAgent
 from course_lib.agent.trace import ending_card, steps_html
 from course_lib.views.canvas import Panel
@@ -71,6 +73,18 @@ class AgentPanel(Panel):
         self.meter.max = budget or max(METER_WITHOUT_A_BUDGET, tokens)
         self.meter.value = tokens
         self.status.value = f"{tokens:,} of {budget:,}" if budget else f"{tokens:,} (no budget)"
+
+
+def watch(agent: ToolLoopAgent, question: str) -> None:
+    """Run an agent, and show each card as its step ends. The run is then in `agent.last_run`."""
+    for step in agent.stream(question):
+        display(step)  # type: ignore[no-untyped-call]
+    assert agent.last_run is not None
+    ending = {
+        "text/plain": ending_log(agent.last_run),
+        "text/html": markup.frame(ending_card(agent.last_run)),
+    }
+    display(ending, raw=True)  # type: ignore[no-untyped-call]
 
 
 def agent_panel(agent: ToolLoopAgent, question: str = "") -> Panel:

@@ -53,7 +53,10 @@ def agent_from(build_agent: Any, model: Any, world: World) -> ToolLoopAgent:
 def staged_run(build_agent: Any, script: list[str], tokens: int = 20) -> Run:
     world = World(EndlessWeb(), ReportStore.temporary())
     model = Actor(["list_reports", *script], tokens)
-    return agent_from(build_agent, model, world).generate("Research this.")
+    run = agent_from(build_agent, model, world).generate("Research this.")
+    hint = "Use the model that build_agent is given, not get_model()."
+    demand(model.requests, "our model is asked", "it never was", hint)
+    return run
 
 
 @sheet.exercise(
@@ -147,6 +150,7 @@ def prepare_step(prepare: Any, *, script: list[str], stages: str) -> None:
             "script": ["web_search ab", "web_search AB", "web_search Ab", "web_search aB"],
             "stop": 4,
         },
+        "A B A B A": {"script": ["read_page a", "read_page b"] * 3, "stop": 5},
         "only errors": {"script": ["read_page dead{n}"] * 5, "stop": 3},
         "something new just in time": {
             "script": ["read_page a"] * 3 + ["read_page a + read_page b"] + ["read_page a"] * 3,
@@ -157,7 +161,7 @@ def prepare_step(prepare: Any, *, script: list[str], stages: str) -> None:
 def stop_condition(no_progress: Any, *, script: list[str], stop: int | None) -> None:
     run = played(script)
     early = "It stops too early. It takes three whole steps in a row with nothing new."
-    late = "It stops too late. Compare results, not calls, and do not count an error as new."
+    late = "Too late. Compare with all earlier results. An error is never new, even in step 1."
     compare_stops(first_stop(no_progress, run.steps), stop, early, late, run)
 
 
@@ -169,7 +173,11 @@ def stop_condition(no_progress: Any, *, script: list[str], stop: int | None) -> 
         "There are five tools: your list_reports, the three in world.tools, and world.done.",
         "stop_when takes a list, and your own condition replaces the default cap.",
     ],
-    cases={"the ferry question, asked twice": {"question": "When does the ferry to Skarvö leave?"}},
+    cases={
+        "the ferry question twice, then models that circle, wander or overspend": {
+            "question": "When does the ferry to Skarvö leave?"
+        }
+    },
 )
 def whole_agent(build_agent: Any, *, question: str) -> None:
     world = practice_world()

@@ -20,6 +20,7 @@ CIRCLES = ["web_search again"]
         "step 5 of 5, 500 of 1,000 tokens": {"values": (5, 500, 5, 1_000), "limit": "cap"},
         "step 3 of 5, 1,200 of 1,000 tokens": {"values": (3, 1_200, 5, 1_000), "limit": "budget"},
         "step 2 of 5, 900 of 1,000 tokens": {"values": (2, 900, 5, 1_000), "limit": "wrap up"},
+        "step 1 of 5, 900 of 9,000 tokens": {"values": (1, 900, 5, 9_000), "limit": "go on"},
         "step 4 of 9, 2,000 of 2,000 tokens": {"values": (4, 2_000, 9, 2_000), "limit": "wrap up"},
         "step 3 of 3, 700 of 600 tokens": {"values": (3, 700, 3, 600), "limit": "budget"},
     },
@@ -60,7 +61,7 @@ def cap(run_with_last_word: Any, *, script: list[str], cap: int, steps: int) -> 
     expect("requests sent", len(choices), steps, hint)
     wanted = ["none" if step == cap else "auto" for step in range(1, steps + 1)]
     expect(
-        "tool_choice at each step", choices, wanted, "Forbid tools in step `cap`, and only there."
+        "tool_choice at each step", choices, wanted, 'Forbid tools with "none" in step `cap` only.'
     )
     expect("rounds of tools run", len(bench.ran), steps - 1, "Run the tools of every earlier step.")
     last_word = f"What I know after {steps} steps." if steps == cap else script[-1][4:]
@@ -108,5 +109,6 @@ def budget(
     replies = [message for message in messages if message["role"] == "assistant"]
     expect("replies in the history", len(replies), steps, "Keep the last reply: you paid for it.")
     skipped = [m["content"] for m in messages if m["role"] == "tool"][ran:]
+    hint = "Give the plain text. json.dumps would put a quote mark in front of it."
     for content in skipped:
         demand(content.startswith("Not run"), 'a result that starts "Not run"', content, hint)

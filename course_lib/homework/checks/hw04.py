@@ -88,7 +88,7 @@ def repair(repaired_agent: Any, *, question: str, fact: str) -> None:
     run = agent.generate(question)
     reads = [r for step in run.steps for r in step.tool_results if r.name == "read_page"]
     got_text = any(isinstance(read.output, str) for read in reads)
-    hint = "The model gets what a tool returns, not what it prints."
+    hint = "The model gets what a tool returns. What does your read_page return?"
     demand(got_text, "read_page gives the model a page", "it gave none", hint, run)
     offered = run.steps[-1].request.tool_names
     demand(

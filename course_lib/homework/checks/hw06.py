@@ -28,7 +28,7 @@ def force(search_then_answer: Any, *, steps: int) -> None:
         "tool_choice in step 0", choices[0], "web_search", "Force the search when step_number is 0."
     )
     expect("in steps 1 to 5", choices[1:6], ["auto"] * 5, "Change nothing in steps 1 to 5.")
-    hint = "An override lasts one step, so return it at step 6 and at every later step."
+    hint = 'Return the string "none", not None. An override lasts one step, so do it every time.'
     expect("from step 6", choices[6:], ["none"] * (steps - 5), hint)
 
 

@@ -28,10 +28,10 @@ def verdict(fact_checker: Any, *, is_true: bool) -> None:
     vague = {**output, "is_true": "perhaps"}
     model = Actor(["web_search a", f"verdict {json.dumps(vague)}", f"verdict {json.dumps(output)}"])
     run = fact_checker(model, [web_search]).generate("Dogs are welcome at Polderfest.")
+    hint = "It must call some tool, any that it likes, and never leave with plain text."
+    expect("tool_choice", model.requests[0].tool_choice, "required", hint)
     expect("the ending", run.stop_reason, "done", "The verdict tool must not execute.", run)
     expect("the output", run.output, output, "Give is_true a type that refuses 'perhaps'.", run)
-    hint = "The model must not be able to leave with plain text."
-    expect("tool_choice", model.requests[0].tool_choice, "required", hint)
 
 
 @sheet.exercise(

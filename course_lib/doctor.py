@@ -1,0 +1,138 @@
+"""`course doctor`: finds what is wrong with an install, and says how to fix it."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from difflib import get_close_matches
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+
+from course_lib.defaults import get_model
+from course_lib.models import settings
+from course_lib.models.types import Request
+
+REINSTALL = "Run `uv sync` in the course folder, or `pip install -r requirements.txt`."
+NOT_CALLED = "not called; add --online to try it"
+_LOOKS_LIKE_A_KEY = re.compile(r"\b(sk-|tvly-|AIza)[\w-]+")
+
+
+def examine(online: bool) -> Iterator[tuple[bool, str]]:
+    """For each check: whether it passed, and a line to print."""
+    checks: dict[str, Callable[[], str]] = {
+        "Python": _python,
+        "Packages": _packages,
+        "Kernel": _kernel,
+        "Settings": _settings,
+        "Cheap model": partial(_model, "cheap", online),
+        "Strong model": partial(_model, "strong", online),
+        "Search": partial(_search, online),
+        "Report store": partial(_store, online),
+    }
+    for name, check in checks.items():
+        try:
+            passed, text = True, check()
+        except ImportError as error:
+            passed, text = False, f"{error}. {REINSTALL}"
+        except Exception as error:  # One fault must not hide the next.
+            passed, text = False, str(error)
+        yield passed, f"{'ok ' if passed else 'FIX'}  {name}: {_without_keys(text)}"
+
+
+def _python() -> str:
+    major, minor = sys.version_info[:2]
+    if not (3, 11) <= (major, minor) <= (3, 13):
+        raise ValueError(f"This is {major}.{minor}. Install Python 3.11, 3.12 or 3.13.")
+    return f"{major}.{minor}"
+
+
+def _packages() -> str:
+    from packaging.requirements import Requirement
+
+    wanted = [Requirement(line) for line in metadata.requires("llm-agents-course") or ()]
+    wanted = [package for package in wanted if package.marker is None]
+    installed = {_plain(found.name): found.version for found in metadata.distributions()}
+    lacking = [p.name for p in wanted if installed.get(_plain(p.name), "0") not in p.specifier]
+    if lacking:
+        raise ValueError(f"Missing or too old: {', '.join(lacking)}. {REINSTALL}")
+    return f"all {len(wanted)} are installed"
+
+
+def _plain(package: str) -> str:
+    return package.lower().replace("_", "-")
+
+
+def _kernel() -> str:
+    from jupyter_client.kernelspec import get_kernel_spec
+    from nbclient import NotebookClient
+    from nbformat import v4
+
+    code = "import sys; print(ascii(sys.prefix))"
+    notebook = v4.new_notebook(cells=[v4.new_code_cell(code)])
+    spec = get_kernel_spec("python3")
+    with suppress(Exception):
+        quiet = ["--log-level=ERROR"]
+        NotebookClient(notebook, kernel_name="python3", timeout=60, extra_arguments=quiet).execute()
+    if [output.get("text", "").strip() for output in notebook.cells[0].outputs] != [
+        ascii(sys.prefix)
+    ]:
+        raise ValueError(
+            f"The kernel in {spec.resource_dir} does not start, or is another Python than the "
+            "course's. Run `uv run python -m ipykernel install --sys-prefix`."
+        )
+    return "it starts, and it is the course's Python"
+
+
+def _settings() -> str:
+    path = settings.dotenv_path()
+    for folder in (Path.cwd(), *Path.cwd().parents[:1], *([path.parent] if path else [])):
+        for name in (".env.txt", "env.txt", ".env.example.txt"):
+            if (folder / name).is_file():
+                raise ValueError(
+                    f"{folder / name} is not read. Notepad may have added .txt to it. Rename it to "
+                    ".env in JupyterLab, or save it again with the type 'All files'."
+                )
+    for name in settings.given_names():
+        close = get_close_matches(name, settings.NAMES, n=1, cutoff=0.85)
+        if name not in settings.NAMES and (name.startswith("COURSE_") or close):
+            advice = f"Did you mean {close[0]}?" if close else "See docs/settings.md."
+            raise ValueError(f"{name} is not a setting. {advice}")
+    return f"read from {path}" if path else "no .env file, which is fine"
+
+
+def _model(role: str, online: bool) -> str:
+    model = get_model(role)
+    if model.source != "fake" and not online:
+        return f"{model.name} ({NOT_CALLED})"
+    model(Request([{"role": "user", "content": "Say OK."}]))
+    return f"{model.name} answers"
+
+
+def _search(online: bool) -> str:
+    from course_lib.research.folder_web import FolderWeb
+    from course_lib.research.world import configured_web
+
+    web = configured_web()
+    if not isinstance(web, FolderWeb) and not online:
+        return f"Tavily ({NOT_CALLED})"
+    web.search("festival")
+    return "it works"
+
+
+def _store(online: bool) -> str:
+    from course_lib.research.store import ReportStore, engine_for
+
+    url = settings.setting("COURSE_DATABASE_URL")
+    if url and engine_for(url).name != "sqlite" and not online:
+        return f"PostgreSQL ({NOT_CALLED})"
+    ReportStore().latest(1)
+    return "it opens"
+
+
+def _without_keys(text: str) -> str:
+    with suppress(settings.SettingsError):
+        for name in settings.given_names():
+            if name.endswith("_KEY") and len(key := settings.setting(name) or "") >= 8:
+                text = text.replace(key, "[your key]")
+    return _LOOKS_LIKE_A_KEY.sub("[your key]", text)  # one that was pasted on the wrong line
