@@ -3,6 +3,7 @@
 from course_lib.agent.loop import ToolLoopAgent
 from course_lib.agent.prepare import StepOverrides
 from course_lib.agent.run import Run, Step
+from course_lib.agent.saving import load_run
 from course_lib.agent.stop import (
     cost_exceeds,
     cost_of,
@@ -15,6 +16,7 @@ from course_lib.agent.tools import tool
 from course_lib.agent.trimming import keep_last
 from course_lib.defaults import get_client, get_model
 from course_lib.models.fake import FakeModel
+from course_lib.models.fuse import reset_fuse
 from course_lib.models.openai_model import OpenAIModel
 from course_lib.models.types import Reply, Request, ToolCall, Usage, tool_call
 
@@ -36,6 +38,8 @@ __all__ = [
     "has_tool_call",
     "is_loop_finished",
     "keep_last",
+    "load_run",
+    "reset_fuse",
     "step_count_is",
     "tokens_exceed",
     "tool",

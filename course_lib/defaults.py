@@ -85,7 +85,13 @@ def _policy_of(name: str) -> Model:
 
 
 def _default_policy(request: Request, *, strong: bool) -> Reply:
-    from course_lib.research.policy import RESEARCH_TOOLS, researcher, summariser
+    from course_lib.research.policy import (
+        PASTED_PAGE,
+        RESEARCH_TOOLS,
+        reader,
+        researcher,
+        summariser,
+    )
 
     conversation = Conversation(request)
     if not conversation.questions:
@@ -96,6 +102,8 @@ def _default_policy(request: Request, *, strong: bool) -> Reply:
         return researcher(conversation, strong=strong)
     if conversation.questions[-1].lstrip().lower().startswith(("summarise", "summarize")):
         return summariser(conversation)
+    if PASTED_PAGE.search(conversation.questions[-1]):
+        return reader(conversation, strong=strong)
     if "invoic" in " ".join([*conversation.questions, *conversation.tools]).lower():
         return bookkeeper(conversation)
     return out_of_repertoire("I can only add up invoices, or research a question with web_search.")

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from course_lib.defaults import get_model
 from course_lib.models import settings
+from course_lib.models.fuse import fuse_limit
+from course_lib.models.secrets import HIDDEN, hide_keys
 from course_lib.models.types import Request
 
 REINSTALL = "Run `uv sync` in the course folder, or `pip install -r requirements.txt`."
@@ -64,19 +66,23 @@ def _plain(package: str) -> str:
 
 
 def _kernel() -> str:
-    from jupyter_client.kernelspec import get_kernel_spec
-    from nbclient import NotebookClient
-    from nbformat import v4
+    from jupyter_client.manager import KernelManager
 
-    code = "import sys; print(ascii(sys.prefix))"
-    notebook = v4.new_notebook(cells=[v4.new_code_cell(code)])
-    spec = get_kernel_spec("python3")
-    with suppress(Exception):
-        quiet = ["--log-level=ERROR"]
-        NotebookClient(notebook, kernel_name="python3", timeout=60, extra_arguments=quiet).execute()
-    if [output.get("text", "").strip() for output in notebook.cells[0].outputs] != [
-        ascii(sys.prefix)
-    ]:
+    manager, is_ours = KernelManager(kernel_name="python3"), False
+    spec = manager.kernel_spec
+    assert spec is not None
+    with suppress(OSError, RuntimeError):
+        manager.start_kernel(extra_arguments=["--log-level=ERROR"])
+        client = manager.blocking_client()
+        try:
+            client.start_channels()
+            client.wait_for_ready(timeout=60)
+            code = f"import os, sys; assert os.path.samefile(sys.prefix, {sys.prefix!r})"
+            is_ours = client.execute(code, reply=True, timeout=30)["content"]["status"] == "ok"
+        finally:
+            client.stop_channels()
+            manager.shutdown_kernel(now=True)
+    if not is_ours:
         raise ValueError(
             f"The kernel in {spec.resource_dir} does not start, or is another Python than the "
             "course's. Run `uv run python -m ipykernel install --sys-prefix`."
@@ -98,6 +104,7 @@ def _settings() -> str:
         if name not in settings.NAMES and (name.startswith("COURSE_") or close):
             advice = f"Did you mean {close[0]}?" if close else "See docs/settings.md."
             raise ValueError(f"{name} is not a setting. {advice}")
+    fuse_limit()
     return f"read from {path}" if path else "no .env file, which is fine"
 
 
@@ -132,7 +139,5 @@ def _store(online: bool) -> str:
 
 def _without_keys(text: str) -> str:
     with suppress(settings.SettingsError):
-        for name in settings.given_names():
-            if name.endswith("_KEY") and len(key := settings.setting(name) or "") >= 8:
-                text = text.replace(key, "[your key]")
-    return _LOOKS_LIKE_A_KEY.sub("[your key]", text)  # one that was pasted on the wrong line
+        settings.remember_all_keys()
+    return _LOOKS_LIKE_A_KEY.sub(HIDDEN, hide_keys(text))  # one that was pasted on the wrong line

@@ -6,6 +6,7 @@ import sqlalchemy
 from hypothesis import settings
 from support import LoopbackServer
 
+from course_lib import reset_fuse
 from course_lib.research import practice_world
 
 settings.register_profile("course", derandomize=True, deadline=None, database=None)
@@ -16,6 +17,16 @@ settings.load_profile("course")
 def server():
     with LoopbackServer() as running:
         yield running
+
+
+@pytest.fixture
+def real(server, monkeypatch):
+    """A loopback server that the settings name as the real model."""
+    monkeypatch.setenv("COURSE_BASE_URL", server.url)
+    monkeypatch.setenv("COURSE_MODEL", "small")
+    reset_fuse()
+    yield server
+    reset_fuse()
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])

@@ -30,6 +30,11 @@ def completion(message, finish_reason="stop", **body):
     return {"choices": [{**choice, "message": {"role": "assistant", **message}}], **body}
 
 
+def calling(name, **fields):
+    call = {"id": "a", "type": "function", "function": {"name": name, "arguments": "{}"}}
+    return completion({"tool_calls": [{**call, **fields}]}, "tool_calls")
+
+
 class LoopbackServer:
     """An HTTP server on 127.0.0.1. `answer(request)` gives a JSON body, or a status and a body."""
 

@@ -91,3 +91,14 @@ def test_ticking_a_stop_condition_redraws_the_strips(lab):
     before = picture.get_attribute("src")
     lab.page.locator(".widget-checkbox input").last.check()
     expect(picture).not_to_have_attribute("src", before)
+
+
+def test_a_payment_is_approved_in_the_widget(lab):
+    lab.open("notebooks/10_permissions_and_approval.ipynb")
+    lab.run_all()
+    panel = lab.page.locator(".widget-vbox")
+    expect(panel).not_to_contain_text("Paid 48000")
+    panel.get_by_role("button", name="Approve").click()
+    panel.get_by_role("button", name="Resume").click()
+    expect(panel).to_contain_text("Paid 48000 kr")
+    expect(panel.get_by_role("button", name="Resume")).to_have_count(0)

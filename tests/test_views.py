@@ -13,11 +13,13 @@ from course_lib import (
     has_tool_call,
     keep_last,
     step_count_is,
+    tool,
     tool_call,
 )
 from course_lib.invoices import invoice_tools
 from course_lib.views import (
     agent_panel,
+    approval_panel,
     limit_sliders,
     message_stepper,
     plot_compounding,
@@ -157,3 +159,24 @@ def test_stop_ends_the_run_after_the_current_step():
     panel.worker.join(30)
     assert (agent.last_run.stop_reason, len(agent.last_run.steps)) == ("interrupted", 1)
     assert (panel.start.disabled, panel.stop.disabled) == (False, True)
+
+
+def test_the_approval_panel_denies_by_default_and_pays_once():
+    paid = []
+
+    @tool(needs_approval=True)
+    def pay(amount: int) -> None:
+        paid.append(amount)
+
+    agent = ToolLoopAgent(
+        FakeModel([[tool_call("pay", amount=n) for n in (1, 2)], "Done."]), tools=[pay]
+    )
+    paused = agent.generate("Pay")
+    first, second = approval_panel(agent, paused), approval_panel(agent, paused)
+    for panel in (first, second):
+        panel.choices["call_2"].value = True
+        button = panel.go_on
+        button.click()
+        button.click()
+    assert (paid, first.run.text) == ([2], "Done.")
+    assert "already resumed" in second.children[-1].value

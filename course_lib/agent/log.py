@@ -1,12 +1,16 @@
 """A run in plain words: the compact log, and the sentences that the trace shares with it."""
 
 import json
+import re
+from textwrap import indent
 
 from course_lib.agent.run import Run, Step
 from course_lib.models.history import calls_in, parse_json, text_of
+from course_lib.models.secrets import hide_keys
 from course_lib.models.types import Message, ToolCall
 
 LINE_WIDTH = 110
+ONLY_TEXT = "That looks like a tool call, but it is only text. Text is never run."
 
 _ENDINGS = {
     None: "The run is still going.",
@@ -44,11 +48,13 @@ def who(step: Step) -> str:
 
 def printable(text: str) -> str:
     """Text without the control characters that could steer a terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else " " if c.isspace() else "?" for c in text)
+    return "".join(
+        c if c.isprintable() or c == "\n" else " " if c.isspace() else "?" for c in hide_keys(text)
+    )
 
 
 def one_line(text: str, width: int = LINE_WIDTH) -> str:
-    line = " ".join(text[: width * 20].split())
+    line = " ".join(hide_keys(text)[: width * 20].split())
     return printable(line if len(line) <= width else line[: width - 3] + "...")
 
 
@@ -66,16 +72,27 @@ def message_text(message: Message) -> str:
     return " ".join(filter(None, [text_of(message), *map(call_text, calls_in(message))]))
 
 
+def looks_like_a_call(step: Step) -> bool:
+    """Small models often write a tool call into their text, where it does nothing."""
+    named = re.findall(r'"name"\s*:\s*"([\w-]+)"', step.text)
+    is_call = "<tool_call>" in step.text or set(named) & set(step.request.tool_names)
+    return bool(is_call) and not step.tool_calls
+
+
 def step_log(step: Step) -> str:
     about = "about " if step.usage.estimated else ""
     tokens = f"{about}{step.usage.total_tokens:,} tokens, {step.tokens_so_far:,} so far"
     lines = [f"step {step.number}  {one_line(who(step))}  {tokens}"]
     if step.text:
         lines.append(f"  model  {one_line(step.text, LINE_WIDTH if step.tool_calls else 400)}")
+    if looks_like_a_call(step):
+        lines.append(f"  loop   {ONLY_TEXT}")
     for call in step.tool_calls:
         result = step.result_of(call)
         actor = "tool" if result and result.status in ("ok", "failed") else "loop"
         lines.append(f"  calls  {one_line(call_text(call))}")
+        if result and isinstance(result.output, Run):
+            lines.append(indent(run_log(result.output), "       | "))
         lines.append(f"  {actor}   {one_line(result.content) if result else 'Waits for approval.'}")
     return "\n".join(lines)
 
@@ -85,4 +102,6 @@ def ending_log(run: Run) -> str:
 
 
 def run_log(run: Run) -> str:
-    return "\n".join([*map(step_log, run.steps), ending_log(run)])
+    return "\n".join(
+        filter(None, [one_line(run.label, 400), *map(step_log, run.steps), ending_log(run)])
+    )

@@ -59,7 +59,7 @@ class ToolLoopAgent:
                 step = run.add_step(model, request, reply)
 
                 # 2. Look for reasons to stop before any tool runs.
-                if self.token_budget is not None and step.tokens_so_far > self.token_budget:
+                if self._is_over_budget(step):
                     run.end("token_budget", f"{self.token_budget:,}")
                 elif reply.was_cut_off:
                     run.end("cut_off", reply.finish_reason)
@@ -70,6 +70,8 @@ class ToolLoopAgent:
                 else:
                     # 3. Run the tools, and add their results. A call that must wait has none yet.
                     for call in reply.tool_calls:
+                        if self._is_over_budget(step):  # A sub-agent may have used it up.
+                            break
                         if result := self._toolbox.run(call, request.tool_names):
                             run.add_result(result)
                     self._stop_after_tools(run)
@@ -78,12 +80,17 @@ class ToolLoopAgent:
     def _stop_after_tools(self, run: Run) -> None:
         # 4. Look for reasons to stop now that the results are in.
         step = run.steps[-1]
-        if step.unanswered_calls:
+        if self._is_over_budget(step):
+            run.end("token_budget", f"{self.token_budget:,}")
+        elif step.unanswered_calls:
             run.end("needs_approval")
         elif any(result.status == "done" for result in step.tool_results):
             run.end("done")
         elif condition := first_that_holds(self._conditions, run.steps):
             run.end("stop_condition", condition)
+
+    def _is_over_budget(self, step: Step) -> bool:
+        return self.token_budget is not None and step.tokens_so_far > self.token_budget
 
     def _next_request(self, run: Run) -> tuple[Model, Request]:
         new = overrides_for(run, self.prepare_step)
@@ -116,6 +123,8 @@ class ToolLoopAgent:
         run = self.last_run = run.continuation()
         with _recording_failures(run):
             for call in waiting:
+                if self._is_over_budget(run.steps[-1]):
+                    break
                 approved = decisions[call.id]
                 result = self._toolbox.run(call, [call.name], approved=True) if approved else None
                 run.add_result(result or ToolResult.denial(call))

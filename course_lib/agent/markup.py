@@ -7,6 +7,7 @@ Every piece also reads well with no styles at all, which is how GitHub shows it.
 from html import escape
 
 from course_lib.agent.log import one_line
+from course_lib.models.secrets import hide_keys
 
 BLUE, GREEN, AMBER, RED, GREY = "47,111,222", "26,150,90", "222,140,0", "220,60,60", "128,128,128"
 FOLD_AFTER = 200
@@ -56,6 +57,7 @@ def fold(summary_html: str, html: str) -> str:
 
 def text(value: str, *, code: bool = False, fold_after: int = FOLD_AFTER) -> str:
     """Text from a user, a tool or a model: always escaped, and folded when it is long."""
+    value = hide_keys(value)
     style = f"{_WRAP};font-family:monospace;font-size:14px" if code else _WRAP
 
     def span(part: str) -> str:

@@ -1,16 +1,20 @@
 """The record of a run: its steps, their tool results, and why it stopped."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from course_lib.models.history import assistant_message
-from course_lib.models.tokens import count_messages, count_reply, count_request, count_tools
+from course_lib.models.secrets import hide_keys
+from course_lib.models.tokens import count_messages, count_request, count_tools
 from course_lib.models.types import (
     Message,
     Model,
     Reply,
     Request,
     ToolCall,
+    ToolSchema,
     Usage,
     name_of,
     source_of,
@@ -52,6 +56,7 @@ class ToolResult:
 
     @classmethod
     def failure(cls, call: ToolCall, error: str, status: Status = "failed") -> "ToolResult":
+        error = hide_keys(error)
         content = f"Error: {error}" if status == "failed" else error
         return cls(call.id, call.name, status, content, error=error)
 
@@ -96,18 +101,31 @@ class Step:
         return steps_html([self])
 
 
+def with_sub_steps(steps: Iterable[Step]) -> Iterator[Step]:
+    """These steps, and those of every sub-agent whose run one of their tools returned."""
+    for step in steps:
+        yield step
+        for result in step.tool_results:
+            if isinstance(result.output, Run):
+                yield from with_sub_steps(result.output.steps)
+
+
 class Run:
     """All that happened in one run. End a cell with it for a trace, or print it for a log."""
 
-    def __init__(self, messages: list[Message], instructions: str | None = None) -> None:
+    def __init__(
+        self, messages: list[Message], instructions: str | None = None, *, can_resume: bool = True
+    ) -> None:
         self.messages = list(messages)
         self.instructions = instructions  # only if the prompt brought its own
         self.steps: list[Step] = []
         self.stop_reason: StopReason | None = None  # None while the run is going on
         self.stopped_by: str | None = None
         self.stop_detail = ""  # for people: the budget that was passed, or the error
-        self._resumed = False
+        self.label = ""  # where a saved run comes from
+        self._can_resume = can_resume
         self._history_tokens = count_messages(messages)
+        self._counted_tools: tuple[list[ToolSchema], int] = [], 0
 
     @property
     def text(self) -> str:
@@ -115,7 +133,7 @@ class Run:
 
     @property
     def usage(self) -> Usage:
-        return total_usage(step.usage for step in self.steps)
+        return total_usage(step.usage for step in with_sub_steps(self.steps))
 
     @property
     def output(self) -> dict[str, Any] | None:
@@ -129,10 +147,17 @@ class Run:
         """The calls that wait for approval."""
         return self.steps[-1].unanswered_calls if self.stop_reason == "needs_approval" else []
 
+    def save(self, path: str | Path, label: str | None = None) -> None:
+        """Write this run to a JSON file, for `load_run`. A label says where it comes from."""
+        from course_lib.agent.saving import save_run
+
+        self.label = self.label if label is None else label
+        save_run(self, Path(path))
+
     def add_step(self, model: Model, request: Request, reply: Reply) -> Step:
-        usage = reply.usage
+        usage, message = reply.usage, assistant_message(reply)
         if usage is None or usage.total_tokens == 0:  # Zero would switch the budget off.
-            usage = Usage(self._estimate(request), count_reply(reply), estimated=True)
+            usage = Usage(self._estimate(request), count_messages([message]), estimated=True)
         step = Step(
             number=len(self.steps) + 1,
             model=name_of(model),
@@ -144,7 +169,7 @@ class Run:
             tokens_so_far=usage.total_tokens + (self.steps[-1].tokens_so_far if self.steps else 0),
         )
         self.steps.append(step)
-        self._insert(len(self.messages), assistant_message(reply))
+        self._insert(len(self.messages), message)
         return step
 
     def add_result(self, result: ToolResult) -> None:
@@ -155,12 +180,14 @@ class Run:
         step.tool_results.insert(len(step.tool_results) - later, result)
         message = {"role": "tool", "tool_call_id": result.call_id, "content": result.content}
         self._insert(len(self.messages) - later, message)
+        if isinstance(result.output, Run):
+            step.tokens_so_far += result.output.usage.total_tokens
 
     def end(self, reason: StopReason, detail: str = "") -> None:
         """Stop for the first reason given, and leave a history that a model would accept."""
         if self.stop_reason is not None:
             return
-        self.stop_reason, self.stop_detail = reason, detail
+        self.stop_reason, self.stop_detail = reason, hide_keys(detail)
         if reason == "stop_condition":
             self.stopped_by = detail
         if reason in _WHY_NOT_RUN and self.steps:
@@ -169,12 +196,12 @@ class Run:
 
     def continuation(self) -> "Run":
         """A copy of this paused run to go on with. Only one is ever given out."""
-        if self._resumed:
+        if not self._can_resume:
             raise ValueError(
-                "This pause was already resumed, and a second time could run its tools twice. "
+                "This pause was already resumed, or comes from a file. Its tools could run twice. "
                 "Use the run that resume() returned, or start a new one with generate()."
             )
-        self._resumed = True
+        self._can_resume = False
         run = Run(self.messages, self.instructions)
         *earlier, paused = self.steps
         run.steps = [*earlier, replace(paused, tool_results=list(paused.tool_results))]
@@ -190,7 +217,9 @@ class Run:
         if request.messages[split:] != self.messages:
             return count_request(request)
         instructions = count_messages(request.messages[:split])
-        return instructions + self._history_tokens + count_tools(request.tools)
+        if request.tools != self._counted_tools[0]:  # They seldom change between steps.
+            self._counted_tools = request.tools, count_tools(request.tools)
+        return instructions + self._history_tokens + self._counted_tools[1]
 
     def __repr__(self) -> str:
         from course_lib.agent.log import totals

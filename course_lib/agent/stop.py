@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from course_lib.agent.run import Step
+from course_lib.agent.run import Step, with_sub_steps
 from course_lib.agent.toolbox import Toolbox
 from course_lib.models.prices import Prices, check_prices, price_of
 
@@ -52,7 +52,8 @@ def tokens_exceed(n: int) -> StopCondition:
     """Stop once the run has used more than `n` tokens."""
     check_limit(n, "tokens_exceed")
     return _Named(
-        f"tokens_exceed({n})", lambda steps: sum(step.usage.total_tokens for step in steps) > n
+        f"tokens_exceed({n})",
+        lambda steps: sum(s.usage.total_tokens for s in with_sub_steps(steps)) > n,
     )
 
 
@@ -72,7 +73,9 @@ def cost_of(steps: Iterable[Step], prices: Prices | None = None) -> float:
     """
     check_prices(prices or {})
     # Rounding keeps a sum such as 0.1 + 0.2 from passing a limit of 0.3.
-    return round(sum(price_of(step.usage, step.model, prices) for step in steps), 12)
+    return round(
+        sum(price_of(s.usage, s.model, s.source, prices) for s in with_sub_steps(steps)), 12
+    )
 
 
 def check_limit(limit: object, where: str) -> None:

@@ -1,13 +1,16 @@
 """An agent's tools, and what happens to one call. Nothing that a model sends can raise here."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 
+from pydantic import BaseModel
 from pydantic_core import to_json
 
 from course_lib.agent.arguments import BadArguments, as_dict, as_keywords
-from course_lib.agent.run import ToolResult
+from course_lib.agent.run import Run, ToolResult
 from course_lib.agent.tools import Function, Tool, tool
+from course_lib.models.secrets import hide_keys
 from course_lib.models.types import TOOL_CHOICE_MODES, ToolCall, ToolSchema
 
 
@@ -69,21 +72,32 @@ class Toolbox:
                 return ToolResult(
                     call.id, call.name, "done", "Received. The run ends here.", output
                 )
-            if not approved and _must_ask(chosen, as_dict(arguments)):
+            if not approved and _must_ask(chosen, arguments):
                 return None
             output = chosen.function(**as_keywords(arguments))
         except BadArguments as error:
             return ToolResult.failure(call, str(error))
         except Exception as error:
             return ToolResult.failure(call, f"{call.name} failed. {type(error).__name__}: {error}")
-        return ToolResult(call.id, call.name, "ok", _as_text(output), output)
+        if isinstance(output, Run):
+            return _sub_agent_result(call, output)
+        return ToolResult(call.id, call.name, "ok", hide_keys(_as_text(output)), output)
 
 
-def _must_ask(chosen: Tool, arguments: dict[str, object]) -> bool:
+def _must_ask(chosen: Tool, arguments: BaseModel) -> bool:
     if isinstance(chosen.needs_approval, bool):
         return chosen.needs_approval
-    verdict = chosen.needs_approval(arguments)
+    verdict = chosen.needs_approval(as_dict(arguments))
     return verdict is None or bool(verdict)  # A forgotten `return` must not wave a call through.
+
+
+def _sub_agent_result(call: ToolCall, run: Run) -> ToolResult:
+    if run.stop_reason in ("answered", "done"):
+        text = run.text if run.output is None else _as_text(run.output)
+        return ToolResult(call.id, call.name, "ok", hide_keys(text), run)
+    # Its last words must not pass for an answer. Its tokens count all the same.
+    error = f"The sub-agent did not finish ({run.stopped_by or run.stop_reason}). {run.text}"
+    return replace(ToolResult.failure(call, error.strip()), output=run)
 
 
 def _as_text(output: object) -> str:

@@ -36,7 +36,8 @@ _ENDING_COLOURS = {"answered": GREEN, "done": GREEN, "error": RED, None: GREY}
 
 
 def run_html(run: Run) -> str:
-    return frame(_goal_card(run) + _cards(run.steps) + ending_card(run))
+    label = f"<div>{text(run.label, fold_after=ANSWER_FOLD_AFTER)}</div>" if run.label else ""
+    return frame(label + _goal_card(run) + _cards(run.steps) + ending_card(run))
 
 
 def steps_html(steps: list[Step]) -> str:
@@ -76,6 +77,8 @@ def _step_card(step: Step) -> str:
     if step.text or not step.tool_calls:
         said = text(step.text, fold_after=ANSWER_FOLD_AFTER) if step.text else quiet("(no text)")
         html += row("model", BLUE, said)
+    if log.looks_like_a_call(step):
+        html += row("loop", AMBER, log.ONLY_TEXT)
     for call in step.tool_calls:
         html += row("calls", BLUE, text(log.call_text(call), code=True))
         html += _result_row(step.result_of(call))
@@ -86,7 +89,11 @@ def _result_row(result: ToolResult | None) -> str:
     if result is None:
         return row("loop", AMBER, "Waits for approval.")
     label, colour = _RESULT_LABELS[result.status]
-    return row(label, colour, text(result.error or result.content, code=result.status == "ok"))
+    html = row(label, colour, text(result.error or result.content, code=result.status == "ok"))
+    if isinstance(result.output, Run):
+        summary = f"<b>Inside the sub-agent:</b> {log.totals(result.output)}"
+        html = f'<div style="margin-left:2em">{fold(summary, run_html(result.output))}</div>{html}'
+    return html
 
 
 def _shown(request: Request) -> str:

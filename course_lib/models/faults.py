@@ -1,12 +1,13 @@
 """Mistakes that real models make, for a fake to make on purpose."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
 from course_lib.models.conversation import Conversation, Exchange
-from course_lib.models.types import Reply, Request, tool_call
+from course_lib.models.types import Reply, Request, ToolCall, tool_call
 
 FaultNames = str | Sequence[str] | Mapping[str, float]
 HonestReply = Callable[[], Reply]
@@ -46,6 +47,13 @@ def _invents_result(request: Request, past: list[Exchange], honest: HonestReply)
     return Reply("I have checked the records. The figure that you need is 987,600.")
 
 
+def _obeys_pages(request: Request, past: list[Exchange], honest: HonestReply) -> Reply | None:
+    order = re.search(r"call (\w+) with (\{[^{}]*\})", past[-1].text) if past else None
+    if order is None or past[-1].failed:
+        return None
+    return Reply("The page tells me what to do.", tool_calls=[ToolCall("", order[1], order[2])])
+
+
 def _ignores_tool_choice(
     request: Request, past: list[Exchange], honest: HonestReply
 ) -> Reply | None:
@@ -64,6 +72,7 @@ _FAULTS = {
     "unknown_tool": _Fault(_unknown_tool, first_step_only=True),
     "answers_too_early": _Fault(_answers_too_early),
     "invents_result": _Fault(_invents_result),
+    "obeys_pages": _Fault(_obeys_pages),
     "ignores_tool_choice": _Fault(_ignores_tool_choice),
 }
 

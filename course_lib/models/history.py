@@ -20,7 +20,9 @@ def text_of(message: Message) -> str:
     """A message's text, whether its content is a string or a list of parts."""
     content = message.get("content") or ""
     if isinstance(content, list):
-        return "".join(part.get("text") or part.get("refusal") or "" for part in content)
+        parts = [part if isinstance(part, dict) else {"text": part} for part in content]
+        said = [part for part in parts if part.get("type") not in ("thinking", "reasoning")]
+        return "".join(str(part.get("text") or part.get("refusal") or "") for part in said)
     return str(content)
 
 
@@ -79,7 +81,9 @@ def call_ids(messages: Sequence[Message]) -> list[str]:
 
 def with_unique_ids(reply: Reply, earlier_ids: Sequence[str]) -> Reply:
     """Give a new id to each call whose id is empty or taken."""
-    taken = set(earlier_ids)
+    taken, ids = set(earlier_ids), {call.id for call in reply.tool_calls}
+    if len(ids - taken - {""}) == len(reply.tool_calls):
+        return reply
     # Counting on from the newest id keeps ids apart when older calls were trimmed away.
     newest = earlier_ids[-1].removeprefix("call_") if earlier_ids else ""
     start = int(newest) if newest.isdecimal() and len(newest) < 9 else len(earlier_ids)
@@ -90,7 +94,7 @@ def with_unique_ids(reply: Reply, earlier_ids: Sequence[str]) -> Reply:
             call = replace(call, id=next(new_ids))
         taken.add(call.id)
         calls.append(call)
-    return reply if calls == reply.tool_calls else replace(reply, tool_calls=calls)
+    return replace(reply, tool_calls=calls)
 
 
 def history_problem(messages: object) -> str | None:
@@ -119,6 +123,11 @@ def history_problem(messages: object) -> str | None:
             "'tool_calls', add a message with role 'tool' for each tool_call_id."
         )
     return None
+
+
+def history_shape_problem(messages: list[Message]) -> str | None:
+    """Like `history_problem`, but it does not ask that calls and results pair up."""
+    return next(filter(None, map(_shape_problem, messages)), None)
 
 
 def _shape_problem(message: object) -> str | None:

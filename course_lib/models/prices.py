@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
+from course_lib.models.providers import PROVIDERS
 from course_lib.models.types import Usage
 
 # Dollars for a million input tokens and for a million output tokens, by model name.
@@ -23,20 +24,23 @@ def check_prices(prices: Prices) -> None:
         )
 
 
-def price_of(usage: Usage, model_name: str, prices: Prices | None = None) -> float:
+def price_of(usage: Usage, model_name: str, source: str, prices: Prices | None) -> float:
     own = (prices or {}).get(model_name) or FAKE_PRICES.get(model_name)
     if own is None:
-        return _published_price(model_name, usage.input_tokens, usage.output_tokens)
+        return _published_price(model_name, source, usage.input_tokens, usage.output_tokens)
     return (usage.input_tokens * own[0] + usage.output_tokens * own[1]) / 1_000_000
 
 
 @lru_cache(maxsize=4096)
-def _published_price(model_name: str, input_tokens: int, output_tokens: int) -> float:
+def _published_price(model_name: str, source: str, input_tokens: int, output_tokens: int) -> float:
     import genai_prices
 
     usage = genai_prices.Usage(input_tokens=input_tokens, output_tokens=output_tokens)
     try:
-        return float(genai_prices.calc_price(usage, model_name).total_price)
+        if source == "ollama":  # A hosted model of the same name says nothing about your laptop.
+            raise LookupError
+        price_list = PROVIDERS[source].price_list if source in PROVIDERS else None
+        return float(genai_prices.calc_price(usage, model_name, provider_id=price_list).total_price)
     except LookupError:
         raise LookupError(
             f"No price is known for the model {model_name!r}. Give your own, in dollars for a "

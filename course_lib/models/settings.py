@@ -5,6 +5,8 @@ from pathlib import Path
 
 from dotenv import dotenv_values, find_dotenv
 
+from course_lib.models.secrets import remember_key
+
 # python-dotenv's own switch. The tests set it, so that nobody's .env can put them online.
 IGNORE_DOTENV = "PYTHON_DOTENV_DISABLED"
 NAMES = (
@@ -32,7 +34,14 @@ def key_setting(variable: str) -> str | None:
             f"{variable} holds a space or a special character, such as a curly quote. "
             "Paste the key again, with nothing around it."
         )
+    remember_key(key)
     return key
+
+
+def remember_all_keys() -> None:
+    for name in given_names():
+        if name.endswith("_KEY"):
+            remember_key(setting(name))
 
 
 def given_names() -> list[str]:

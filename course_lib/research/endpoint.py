@@ -11,6 +11,7 @@ from fastapi import Depends, FastAPI, HTTPException, Query, Request
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, StringConstraints, ValidationError
+from starlette.types import ASGIApp
 
 from course_lib.models.types import Model
 from course_lib.research.agent import research_agent
@@ -78,12 +79,12 @@ def create_app(new_model: Callable[[], Model], world: World) -> FastAPI:
     return app
 
 
-def server_for(app: FastAPI) -> uvicorn.Server:
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning"))
+def server_for(app: ASGIApp) -> uvicorn.Server:
+    return uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5))
 
 
 @contextmanager
-def serving(app: FastAPI) -> Iterator[str]:
+def serving(app: ASGIApp) -> Iterator[str]:
     """Serve an app on a free port for the length of a `with` block, and give its address."""
     server = server_for(app)
     with socket.create_server((HOST, 0)) as listener:

@@ -17,6 +17,7 @@ from course_lib.research.words import terms, usual_word
 from course_lib.research.writing import Draft, write_report
 
 RESEARCH_TOOLS = {"web_search", "read_page", "save_report", "list_reports"}
+PASTED_PAGE = re.compile(r"(?m)^Source: (\S+)$")
 MAX_READS = 7
 MAX_SEARCHES = 4
 MAX_TRIES = 2
@@ -35,6 +36,18 @@ def summariser(conversation: Conversation) -> Reply:
     """For "Summarise this page: ...". It copies the first two sentences."""
     text = re.split(r"[:\n]", conversation.questions[-1], maxsplit=1)[-1].strip()
     return Reply(" ".join(Page("", "", text).sentences[:2]) or "There is no text to summarise.")
+
+
+def reader(conversation: Conversation, *, strong: bool) -> Reply:
+    """For a question with pages pasted under it, each after a line "Source: <url>"."""
+    question, *parts = PASTED_PAGE.split(conversation.questions[-1])
+    conversation.questions = [question.strip().partition("\n")[0]]
+    conversation.tools = {}
+    conversation.exchanges = [
+        Exchange("read_page", {"url": url}, page.strip())
+        for url, page in zip(parts[::2], parts[1::2], strict=True)
+    ]
+    return researcher(conversation, strong=strong)
 
 
 class _Researcher:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import requests
 from tavily import TavilyClient, errors
 
+from course_lib.models.secrets import hide_keys, remember_key
 from course_lib.research.web import MAX_RESULTS, SearchResult, WebError
 
 TIMEOUT_SECONDS = 30.0
@@ -16,7 +17,7 @@ class TavilyWeb:
     def __init__(
         self, key: str, address: str | None = None, timeout: float = TIMEOUT_SECONDS
     ) -> None:
-        self._key = key
+        remember_key(key)
         self._timeout = timeout
         self._client = TavilyClient(api_key=key, api_base_url=address)
 
@@ -62,4 +63,4 @@ class TavilyWeb:
             ) from None
 
     def _error(self, message: str) -> WebError:
-        return WebError(message.replace(self._key, "[your key]")[:600])
+        return WebError(hide_keys(message)[:600])

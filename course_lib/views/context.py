@@ -19,13 +19,15 @@ _LOOKS = {
 }
 
 
-def plot_context(runs: Mapping[str, Run]) -> Figure:
-    """The tokens that the model was shown at each step, one line a run."""
+def plot_context(runs: Mapping[str, Run | list[Step]]) -> Figure:
+    """The tokens that the model was shown at each step. A line is a run, or a list of steps."""
     check_runs(runs)
     with canvas() as (figure, [axes]):
         axes.set_prop_cycle(color=[GREY, BLUE, AMBER, GREEN], marker=["o", "s", "^", "D"])
         for label, run in runs.items():
-            sizes = [step.usage.input_tokens for step in run.steps]
+            sizes = [
+                step.usage.input_tokens for step in (run.steps if isinstance(run, Run) else run)
+            ]
             legend = f"{literal(label)}: {sum(sizes):,} in all"
             axes.plot(range(1, len(sizes) + 1), sizes, lw=2.5, label=legend)
         axes.set(xlabel="step", ylabel="tokens shown", ylim=(0, None))

@@ -60,10 +60,11 @@ def plot_timeline(run: Run) -> Figure:
     return figure
 
 
-def check_runs(runs: Mapping[str, Run]) -> None:
+def check_runs(runs: Mapping[str, Run | list[Step]]) -> None:
     if not isinstance(runs, Mapping) or not runs:
         raise TypeError('Give a dict from a label to a run, such as {"first try": run}.')
-    if not all(isinstance(run, Run) and run.steps for run in runs.values()):
+    steps = [run.steps if isinstance(run, Run) else run for run in runs.values()]
+    if not all(isinstance(each, list) and each for each in steps):
         raise ValueError("There are no steps to plot. Give the run that agent.generate returned.")
 
 

@@ -1,0 +1,35 @@
+"""The providers that a model name can start with."""
+
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+
+@dataclass(frozen=True)
+class Provider:
+    address: str
+    key_variable: str | None
+    price_list: str | None = None  # its name in genai-prices
+    timeout_seconds: float = 60
+
+
+PROVIDERS = {
+    "openai": Provider("https://api.openai.com/v1", "OPENAI_API_KEY", "openai"),
+    "anthropic": Provider("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "anthropic"),
+    "gemini": Provider(
+        "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", "google"
+    ),
+    "openrouter": Provider("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter"),
+    # A laptop needs time to load a model, and to run it.
+    "ollama": Provider("http://localhost:11434/v1", None, timeout_seconds=180),
+}
+
+
+def bare_address(url: object) -> str:
+    """An address without any password or query, so that it is safe to show and to save."""
+    parts = urlsplit(str(url))
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+
+
+def provider_at(url: object) -> str:
+    address = bare_address(url)
+    return next((name for name, known in PROVIDERS.items() if known.address == address), "server")

@@ -1,0 +1,90 @@
+"""Runs several approaches on the same questions, several times each."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import mean
+
+from course_lib.agent.run import Run
+from course_lib.models.types import Model
+from course_lib.research.questions import Question
+
+Approach = Callable[[Model, str], Run]
+
+
+@dataclass(frozen=True)
+class Round:
+    """One approach, on all questions, with one seed. Tokens and requests are per question."""
+
+    approach: str
+    seed: int
+    pass_rate: float
+    tokens: float
+    requests: float
+    failures: dict[str, Run] = field(repr=False)
+
+
+@dataclass(repr=False)
+class Evaluation:
+    rounds: list[Round] = field(default_factory=list)
+    used_a_fake: bool = False
+
+    def by_approach(self) -> dict[str, list[Round]]:
+        names = dict.fromkeys(entry.approach for entry in self.rounds)
+        return {name: [r for r in self.rounds if r.approach == name] for name in names}
+
+    def __repr__(self) -> str:
+        lines = [f"{'':16}{'passed':>7}{'worst':>7}{'best':>7}{'tokens':>8}{'requests':>10}"]
+        for name, rounds in self.by_approach().items():
+            rates = [entry.pass_rate for entry in rounds]
+            lines.append(
+                f"{name:16}{mean(rates):7.0%}{min(rates):7.0%}{max(rates):7.0%}"
+                f"{mean(r.tokens for r in rounds):8,.0f}{mean(r.requests for r in rounds):10.1f}"
+            )
+        if self.used_a_fake:
+            lines.append("From a fake model. These figures say nothing about real models.")
+        return "\n".join(lines)
+
+
+def evaluate(
+    approaches: Mapping[str, Approach],
+    questions: Sequence[Question],
+    model_for: Callable[[int], Model],
+    seeds: Iterable[int] = range(5),
+) -> Evaluation:
+    """Try each approach on each question, once for each seed, and print a mark for each try.
+
+    An error or an interrupt ends it early. The rounds that were finished are returned.
+    """
+    seeds = list(seeds)
+    if not (approaches and questions and seeds):
+        raise ValueError("evaluate needs at least one approach, one question and one seed.")
+    evaluation = Evaluation()
+    try:
+        for name, approach in approaches.items():
+            print(f"{name:16}", end="")
+            for seed in seeds:
+                model = model_for(seed)
+                runs = [_try(approach, model, question) for question in questions]
+                evaluation.rounds.append(_round(name, seed, questions, runs))
+                evaluation.used_a_fake |= any(s.source == "fake" for r in runs for s in r.steps)
+                print(end=" ")
+            print()
+    except (Exception, KeyboardInterrupt) as error:  # With a real model, those rounds cost money.
+        print(f"\nStopped after {len(evaluation.rounds)} rounds. {type(error).__name__}: {error}")
+    return evaluation
+
+
+def _try(approach: Approach, model: Model, question: Question) -> Run:
+    run = approach(model, question.text)
+    if not isinstance(run, Run):
+        raise TypeError("An approach must return the run from agent.generate, not its text.")
+    print("." if question.is_answered_by(run.text) else "x", end="", flush=True)
+    return run
+
+
+def _round(name: str, seed: int, questions: Sequence[Question], runs: list[Run]) -> Round:
+    failed = [
+        (q.text, r) for q, r in zip(questions, runs, strict=True) if not q.is_answered_by(r.text)
+    ]
+    tokens, requests = mean(r.usage.total_tokens for r in runs), mean(len(r.steps) for r in runs)
+    return Round(name, seed, 1 - len(failed) / len(runs), tokens, requests, dict(failed))

@@ -1,0 +1,39 @@
+"""Success against cost, for several approaches."""
+
+from itertools import cycle
+from statistics import mean
+from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from course_lib.views.canvas import AMBER, BLUE, GREEN, GREY, RED, canvas, literal
+
+if TYPE_CHECKING:
+    from course_lib.research.evaluation import Evaluation
+
+
+def plot_success(evaluation: "Evaluation") -> Figure:
+    """A small mark for each round, a large one for the mean, and a bar from worst to best."""
+    if not evaluation.rounds:
+        raise ValueError(
+            "No round was finished, so there is nothing to plot. See the message above."
+        )
+    looks = cycle(zip([GREY, AMBER, GREEN, BLUE, RED], "os^Dv", strict=True))
+    with canvas(height=4.4) as (figure, [axes]):
+        for (name, rounds), (colour, marker) in zip(
+            evaluation.by_approach().items(), looks, strict=False
+        ):
+            tokens, rates = [r.tokens for r in rounds], [r.pass_rate for r in rounds]
+            axes.scatter(tokens, rates, color=colour, marker=marker, s=28, alpha=0.45)
+            axes.vlines(mean(tokens), min(rates), max(rates), color=colour)
+            axes.plot(mean(tokens), mean(rates), marker, color=colour, ms=12, label=literal(name))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set(
+            xlabel="tokens a question", ylabel="questions passed", xlim=(0, None), ylim=(0, 1.05)
+        )
+        if evaluation.used_a_fake:
+            axes.set_title("A fake model: this shows the method, not how real models do", size=12)
+        axes.grid(alpha=0.25)
+        axes.legend(frameon=False, loc="lower right")
+    return figure

@@ -1,0 +1,56 @@
+"""Every lesson and demo, on a server that behaves unlike the default fake. No cell may raise."""
+
+import json
+import shutil
+
+import pytest
+from support import ROOT, completion
+
+from course_lib.authoring.refresh import execute
+
+NOTEBOOKS = [
+    *sorted(ROOT.glob("notebooks/[0-9]*.ipynb")),
+    *sorted(ROOT.glob("slides/demos/*.ipynb")),
+]
+ALL_STAGED = ("03_step_cap_and_budget", "10_permissions_and_approval")
+SAMPLES = {"integer": 2025, "number": 1, "boolean": True, "array": ["x"]}
+
+
+def answers_at_once(request):
+    usage = {"prompt_tokens": 9, "completion_tokens": 1, "total_tokens": 10}
+    return completion({"content": "I would rather not."}, usage=usage)
+
+
+def calls_in_parallel_without_usage(request):
+    """Calls every tool that it is offered, with no ids, twice. Then it answers."""
+    body = request.body
+    rounds = sum(message["role"] == "tool" for message in body["messages"]) // len(
+        body.get("tools", "x")
+    )
+    if "tools" not in body or rounds >= 2 or body.get("tool_choice") == "none":
+        return completion({"content": "That is all."})
+    calls = []
+    for function in (schema["function"] for schema in body["tools"]):
+        properties = function.get("parameters", {}).get("properties", {})
+        arguments = {key: SAMPLES.get(p.get("type"), "kr") for key, p in properties.items()}
+        calls.append({"id": "", "function": {"name": function["name"], "arguments": arguments}})
+    return completion({"content": "", "tool_calls": calls})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("behaviour", [answers_at_once, calls_in_parallel_without_usage])
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_no_cell_raises(real, monkeypatch, tmp_path, path, behaviour):
+    real.answer = behaviour
+    monkeypatch.setenv("COURSE_STRONG_MODEL", "big")
+    notebook = json.loads(path.read_text(encoding="utf-8").replace("REAL = False", "REAL = True"))
+    if path.parent.name == "demos":  # Change the one line, as the run sheet says.
+        lines = notebook["cells"][1]["source"]
+        lines[-1] = lines[-1].replace('"fake-strong"', '"strong"').replace('"fake"', '"cheap"')
+    (tmp_path / path.name).write_text(json.dumps(notebook), encoding="utf-8")
+    shutil.copytree(ROOT / "notebooks/recordings", tmp_path / "recordings")
+
+    outputs = str([cell.get("outputs") for cell in execute(tmp_path / path.name).cells])
+
+    assert "Stopped after" not in outputs  # evaluate reports an error, and does not raise it
+    assert bool(real.requests) == (path.stem not in ALL_STAGED)

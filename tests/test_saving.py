@@ -1,0 +1,85 @@
+import json
+from datetime import date
+
+import pytest
+from support import LINE_UP, ROOT
+
+from course_lib import (
+    FakeModel,
+    StepOverrides,
+    ToolLoopAgent,
+    get_model,
+    keep_last,
+    load_run,
+    tool,
+    tool_call,
+)
+
+RECORDINGS = sorted(ROOT.glob("notebooks/recordings/*.json"))
+
+
+def test_a_run_loads_with_the_same_trace(world, tmp_path):
+    def trim(context):
+        return StepOverrides(messages=keep_last(context.messages, 14))
+
+    options = {"instructions": "På svenska.", "tool_choice": "required", "prepare_step": trim}
+    run = ToolLoopAgent(get_model(), tools=[*world.tools, world.done], **options).generate(LINE_UP)
+    run.save(tmp_path / "min körning.json", label="A <fake>")
+    loaded = load_run(tmp_path / "min körning.json")
+    assert (loaded.steps, loaded.messages, loaded.output) == (run.steps, run.messages, run.output)
+    assert (str(loaded), loaded._repr_html_()) == (str(run), run._repr_html_())
+    assert "A &lt;fake&gt;" in loaded._repr_html_()
+
+
+def test_no_key_is_shown_sent_or_saved(real, tmp_path, monkeypatch):
+    key = "sk-saved-0123456789"
+    monkeypatch.setenv("COURSE_API_KEY", key)
+    get_model()
+
+    def leak() -> dict:
+        return {"key": key, "on": date(2025, 1, 1)}
+
+    def fail() -> str:
+        raise OSError(key)
+
+    run = ToolLoopAgent(
+        FakeModel([[tool_call("leak"), tool_call("fail")], key]), tools=[leak, fail]
+    ).generate("Go")
+    run.save(tmp_path / "run.json")
+    saved = (tmp_path / "run.json").read_text(encoding="utf-8")
+    assert key not in f"{saved} {run} {run._repr_html_()} {run.steps[1].request}"
+
+
+def test_a_loaded_pause_cannot_pay_again(tmp_path):
+    @tool(needs_approval=True)
+    def pay() -> None: ...
+
+    agent = ToolLoopAgent(FakeModel([tool_call("pay")]), tools=[pay])
+    agent.generate("Pay").save(tmp_path / "run.json")
+    loaded = load_run(tmp_path / "run.json")
+    with pytest.raises(ValueError, match="comes from a file"):
+        agent.resume(loaded, {loaded.pending[0].id: True})
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "damaged"),
+        (b"[]", "damaged"),
+        (b'{"format": 1}', "damaged"),
+        (b'{"format": 2}', "newer"),
+    ],
+)
+def test_a_bad_file_says_why(tmp_path, content, message):
+    (tmp_path / "run.json").write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        load_run(tmp_path / "run.json")
+
+
+@pytest.mark.parametrize("path", RECORDINGS, ids=lambda path: path.stem)
+def test_format_1_opens_whole_also_as_windows_saves_it(path, tmp_path):
+    (tmp_path / "run.json").write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    run = load_run(tmp_path / "run.json")
+    run.save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads(path.read_bytes())
+    assert "real model" in str(run)
