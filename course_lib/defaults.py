@@ -85,25 +85,13 @@ def _policy_of(name: str) -> Model:
 
 
 def _default_policy(request: Request, *, strong: bool) -> Reply:
-    from course_lib.research.policy import (
-        PASTED_PAGE,
-        RESEARCH_TOOLS,
-        reader,
-        researcher,
-        summariser,
-    )
+    from course_lib.research.policy import research_reply  # brings SQLAlchemy with it
 
     conversation = Conversation(request)
     if not conversation.questions:
         return lost_goal()
-    if RESEARCH_TOOLS & set(conversation.tools) or RESEARCH_TOOLS & {
-        e.name for e in conversation.exchanges
-    }:
-        return researcher(conversation, strong=strong)
-    if conversation.questions[-1].lstrip().lower().startswith(("summarise", "summarize")):
-        return summariser(conversation)
-    if PASTED_PAGE.search(conversation.questions[-1]):
-        return reader(conversation, strong=strong)
+    if reply := research_reply(conversation, strong=strong):
+        return reply
     if "invoic" in " ".join([*conversation.questions, *conversation.tools]).lower():
         return bookkeeper(conversation)
     return out_of_repertoire("I can only add up invoices, or research a question with web_search.")

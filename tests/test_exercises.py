@@ -117,3 +117,6 @@ def test_the_assigned_file_as_people_type_it(tmp_path):
     (tmp_path / "assigned.txt").write_text("cap\nbugdet", encoding="utf-8")
     with pytest.raises(ValueError, match=r"line 2.*Did you mean 'budget'"):
         catalogue.assigned_in(tmp_path)
+    (tmp_path / "assigned.txt").write_text("# cap", encoding="utf-8")
+    with pytest.raises(ValueError, match="assigns nothing"):
+        catalogue.assigned_in(tmp_path)

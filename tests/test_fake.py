@@ -72,6 +72,12 @@ def test_a_limit_on_the_reply_cuts_it_off():
     assert (choice.finish_reason, len(choice.message.content)) == ("length", 20)
 
 
+@pytest.mark.parametrize("parts", [{"text": None}, {"tool_calls": tool_call("f")}, {"usage": 100}])
+def test_a_slip_in_a_scripted_reply_is_named(parts):
+    with pytest.raises(TypeError, match="A Reply takes"):
+        Reply(**parts)
+
+
 def run_with(faults, seed=0, **options):
     model = get_model("fake", faults=faults, seed=seed)
     return ToolLoopAgent(model, tools=invoice_tools(), **options).generate(TOTAL_2025)

@@ -67,9 +67,9 @@ MOODLE = {
         ({"a.zip": OWN_ZIP}, "a.zip", ["Åsa Öberg"]),
         ({f"Ada/exercises/{FILE}": SOLVED, "Jose\u0301/s.zip": OWN_ZIP}, "", ["Ada", "José"]),
         (
-            {f"ada_{FILE}": SOLVED, "ada AGENT.md": b"x", "bo-hw5 (1).ipynb": SOLVED},
+            {f"ada_{FILE}": SOLVED, "Ada AGENT.md": b"x", "bo-hw5 (1).ipynb": SOLVED},
             "",
-            ["ada", "bo"],
+            ["Ada", "bo"],
         ),
         ({FILE: SOLVED, "AGENT.md": b"x", "roster.csv": b"x"}, "", ["in"]),
         (CANVAS, "", ["lovelaceada", "obergasa"]),
@@ -183,7 +183,12 @@ def test_rosters_as_spreadsheets_save_them(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [("Name\nÅsa".encode("cp1252"), "CSV UTF-8"), (b"a,b\n1,2", "headed")]
+    ("content", "message"),
+    [
+        ("Name\nÅsa".encode("cp1252"), "CSV UTF-8"),
+        (b"a,b\n1,2", "headed"),
+        (b"name,email\n,a@b", "no names"),
+    ],
 )
 def test_a_roster_that_cannot_be_read_says_why(tmp_path, content, message):
     with pytest.raises(ValueError, match=message):

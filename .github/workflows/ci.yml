@@ -28,3 +28,16 @@ jobs:
       - run: python -m uv run ruff format --check
       - run: python -m uv run mypy
       - run: python -m uv run pytest
+
+  # Also the browser, PostgreSQL, nbgrader and the installs.
+  everything:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    env:
+      CHROMIUM: /usr/bin/google-chrome
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: bash .ci/run

@@ -50,4 +50,6 @@ def assigned_in(folder: Path) -> list[str]:
                 chosen |= {e.id for e in exercises_in(name) or [find(name)] if not e.is_bonus}
             except ValueError as error:
                 raise ValueError(f"{path}, line {number}: {error}") from None
+    if not chosen:
+        raise ValueError(f"{path} assigns nothing. List at least one exercise in it.")
     return [exercise_id for exercise_id in exercises() if exercise_id in chosen]

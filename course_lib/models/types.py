@@ -76,6 +76,17 @@ class Reply:
     finish_reason: str = "stop"
     provider_fields: ProviderFields = field(default_factory=dict, repr=False, compare=False)
 
+    def __post_init__(self) -> None:
+        if not (
+            isinstance(self.text, str)
+            and isinstance(self.tool_calls, list | tuple)
+            and isinstance(self.usage, Usage | None)
+        ):
+            raise TypeError(
+                "A Reply takes text, a list of calls and a Usage, as in "
+                "Reply('Hm.', tool_calls=[tool_call('f')], usage=Usage(80, 20))."
+            )
+
     @property
     def was_cut_off(self) -> bool:
         return self.finish_reason in ("length", "content_filter")

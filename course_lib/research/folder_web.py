@@ -34,7 +34,7 @@ class FolderWeb:
             url, text = url_of(path.relative_to(folder)), _text_of(path)
             first_line, _, rest = text.partition("\n")
             has_title = first_line.startswith("#")
-            title, body = (first_line.lstrip("# "), rest) if has_title else (path.stem, text)
+            title, body = (first_line.lstrip("#").strip(), rest) if has_title else (path.stem, text)
             self._pages[url] = text if has_title else f"# {title}\n\n{text}"
             # Words inside links would make every list of links a match for everything.
             body = " ".join(re.sub(r"https?://\S+", "", body).split())

@@ -17,7 +17,7 @@ from course_lib.research.words import terms, usual_word
 from course_lib.research.writing import Draft, write_report
 
 RESEARCH_TOOLS = {"web_search", "read_page", "save_report", "list_reports"}
-PASTED_PAGE = re.compile(r"(?m)^Source: (\S+)$")
+_PASTED_PAGE = re.compile(r"(?m)^Source: (\S+)$")
 MAX_READS = 7
 MAX_SEARCHES = 4
 MAX_TRIES = 2
@@ -28,26 +28,24 @@ _NUMBERS = {str(number): number for number in range(100)} | {
 _OTHER_ANGLES = ("", "correction", "news", "details", "guide", "overview")
 
 
-def researcher(conversation: Conversation, *, strong: bool) -> Reply:
-    return _Researcher(conversation, strong).reply()
-
-
-def summariser(conversation: Conversation) -> Reply:
-    """For "Summarise this page: ...". It copies the first two sentences."""
-    text = re.split(r"[:\n]", conversation.questions[-1], maxsplit=1)[-1].strip()
-    return Reply(" ".join(Page("", "", text).sentences[:2]) or "There is no text to summarise.")
-
-
-def reader(conversation: Conversation, *, strong: bool) -> Reply:
-    """For a question with pages pasted under it, each after a line "Source: <url>"."""
-    question, *parts = PASTED_PAGE.split(conversation.questions[-1])
-    conversation.questions = [question.strip().partition("\n")[0]]
-    conversation.tools = {}
+def research_reply(conversation: Conversation, *, strong: bool) -> Reply | None:
+    """The fake's reply, or None if this conversation is not about research."""
+    prompt = conversation.questions[-1]
+    if RESEARCH_TOOLS & {*conversation.tools, *(e.name for e in conversation.exchanges)}:
+        return _Researcher(conversation, strong).reply()
+    if prompt.lstrip().lower().startswith(("summarise", "summarize")):
+        text = re.split(r"[:\n]", prompt, maxsplit=1)[-1].strip()
+        return Reply(" ".join(Page("", "", text).sentences[:2]) or "There is no text to summarise.")
+    question, *pasted = _PASTED_PAGE.split(prompt)
+    if not pasted:
+        return None
+    # It treats pages that were pasted under the question as pages that it has read.
+    conversation.questions, conversation.tools = [question.strip().partition("\n")[0]], {}
     conversation.exchanges = [
         Exchange("read_page", {"url": url}, page.strip())
-        for url, page in zip(parts[::2], parts[1::2], strict=True)
+        for url, page in zip(pasted[::2], pasted[1::2], strict=True)
     ]
-    return researcher(conversation, strong=strong)
+    return _Researcher(conversation, strong).reply()
 
 
 class _Researcher:
@@ -147,7 +145,7 @@ class _Researcher:
         used = [search.arguments.get("query") for search in notes.searches]
         gaps = " ".join(map(usual_word, notes.missing_words(notes.pages + notes.results)))
         if gaps and gaps not in used:
-            gaps = " ".join(words) if gaps == "overview" else gaps
+            gaps = " ".join(words) if gaps == "overview" else gaps  # an overview of what?
             return gaps, "Something is still missing, so I will try other words."
         angle = _OTHER_ANGLES[max(1, self._searches) % len(_OTHER_ANGLES)]
         why = "Has any of this changed?" if angle == "correction" else "I will try another angle."

@@ -47,7 +47,7 @@ def add_students(path: Path, names: list[str], delimiter: str) -> None:
     table, known = _table(path), read_manual(path)
     rows = [
         [name if column == "student" else "" for column in table.header]
-        for name in names
+        for name in {exact(name): name for name in names}.values()
         if exact(name) not in known
     ]
     if rows:

@@ -22,7 +22,7 @@ def read_roster(path: Path) -> list[str]:
     table = read_table(path, [set(columns) for columns in _NAME_COLUMNS])
     if table is None:
         lines = [line.strip() for line in read_text(path).splitlines() if line.strip()]
-        if not lines or any(re.search(r"[,;\t|]", line) for line in lines):
+        if not lines or any(re.search(r"[,;\t|@]", line) for line in lines):
             raise ValueError(
                 f'{path} needs a column headed "student" or "name", or the two columns '
                 '"first name" and "last name". A plain list with one name a line will also do.'
@@ -30,7 +30,10 @@ def read_roster(path: Path) -> list[str]:
         return lines
     columns = next(columns for columns in _NAME_COLUMNS if set(columns) <= set(table.header))
     names = [" ".join(row.get(column, "") for column in columns).strip() for _, row in table.rows]
-    return [name for name in names if name and name.lower() not in _NOT_STUDENTS]
+    names = [name for name in names if name and name.lower() not in _NOT_STUDENTS]
+    if not names:
+        raise ValueError(f'{path} has no names under "{columns[0]}". Is it the right file?')
+    return names
 
 
 def absent(roster: list[str], handed_in: list[str]) -> tuple[list[str], list[str]]:

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from course_lib.homework.catalogue import exercises
 from course_lib.homework.grading.files import File, file_on_disk, files_in_zip, files_on_disk
+from course_lib.homework.grading.roster import exact
 
 MANIFEST = "submission.json"
 _CANVAS = re.compile(r"(?P<name>[^_/]+)_(?:LATE_|late_)?(?P<id>\d{3,})_\d{3,}_")
@@ -28,19 +29,19 @@ def find_students(source: Path, skip: Path | None = None) -> list[Student]:
         files = [inner for file in files_on_disk(source, skip) for inner in _opened(file, source)]
     else:
         files = _opened(file_on_disk(source, source.parent), source.parent, is_only_file=True)
-    groups: dict[tuple[str, str], list[File]] = defaultdict(list)
+    groups: dict[tuple[str, str], Student] = {}
     nameless = source.resolve().name if source.is_dir() else source.stem
     for file in files:
         if owner := _owner(file, nameless):
-            groups[owner].append(file)
-    times_used = Counter(name.casefold() for name, _ in groups)
+            name, mark = owner
+            groups.setdefault((exact(name), mark), Student(name, [])).files.append(file)
+    times_used = Counter(name for name, _ in groups)
+    note = "Another submission has this name. Both are marked."
     return [
-        Student(name, group)
-        if times_used[name.casefold()] == 1
-        else Student(
-            f"{name} ({mark})", group, "Another submission has this name. Both are marked."
-        )
-        for (name, mark), group in sorted(groups.items(), key=lambda item: str(item[0]).casefold())
+        student
+        if times_used[name] == 1
+        else Student(f"{student.name} ({mark})", student.files, note)
+        for (name, mark), student in sorted(groups.items())
     ]
 
 
@@ -74,7 +75,7 @@ def _owner(file: File, nameless: str) -> tuple[str, str] | None:
     if owner := _platform_owner(file):
         return owner
     if len(file.path.parts) > 1:
-        return file.path.parts[0], f"folder {file.path.parts[0]}"
+        return file.path.parts[0], "folder"
     if file.suffix == ".zip":
         return _name_in_manifest(file) or file.path.stem, file.path.name
     is_ours = file.suffix == ".ipynb" or file.path.name.lower().endswith("agent.md")
