@@ -33,11 +33,12 @@ class Evaluation:
         return {name: [r for r in self.rounds if r.approach == name] for name in names}
 
     def __repr__(self) -> str:
-        lines = [f"{'':16}{'passed':>7}{'worst':>7}{'best':>7}{'tokens':>8}{'requests':>10}"]
+        width = _column_width(self.by_approach())
+        lines = [f"{'':{width}}{'passed':>7}{'worst':>7}{'best':>7}{'tokens':>8}{'requests':>10}"]
         for name, rounds in self.by_approach().items():
             rates = [entry.pass_rate for entry in rounds]
             lines.append(
-                f"{name:16}{mean(rates):7.0%}{min(rates):7.0%}{max(rates):7.0%}"
+                f"{name:{width}}{mean(rates):7.0%}{min(rates):7.0%}{max(rates):7.0%}"
                 f"{mean(r.tokens for r in rounds):8,.0f}{mean(r.requests for r in rounds):10.1f}"
             )
         if self.used_a_fake:
@@ -61,7 +62,7 @@ def evaluate(
     evaluation = Evaluation()
     try:
         for name, approach in approaches.items():
-            print(f"{name:16}", end="")
+            print(name.ljust(_column_width(approaches)), end="")
             for seed in seeds:
                 model = model_for(seed)
                 runs = [_try(approach, model, question) for question in questions]
@@ -72,6 +73,10 @@ def evaluate(
     except (Exception, KeyboardInterrupt) as error:  # With a real model, those rounds cost money.
         print(f"\nStopped after {len(evaluation.rounds)} rounds. {type(error).__name__}: {error}")
     return evaluation
+
+
+def _column_width(names: Iterable[str]) -> int:
+    return max(map(len, names), default=0) + 2
 
 
 def _try(approach: Approach, model: Model, question: Question) -> Run:

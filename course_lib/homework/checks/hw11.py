@@ -66,10 +66,10 @@ def choice(choose: Any, *, rounds: Any, name: str | None, target: float = 0.8) -
     needs="my_approach",
     points=6,
     hints=[
-        "Run evaluate on your approach, and read the runs in results.rounds[0].failures.",
+        "Run evaluate on your approach, as in the task, and read the answers that fail.",
         "An agent pays for all that it has read at every step. Your own code reads for free.",
         "Paste more pages, in the format of the lesson's workflow. How many can you afford?",
-        "Your code can also follow the links on the top page, or search with better words.",
+        "One idea is not enough. Paste several results, and the pages that the top one links to.",
     ],
     cases={"the lesson's 15 questions": {"questions": [(q.text, q.facts) for q in QUESTIONS]}},
 )

@@ -1,9 +1,9 @@
 import json
 from typing import Any
 
-from course_lib.agent.run import Run
+from course_lib.agent.run import Run, ToolResult
 from course_lib.agent.tools import Tool, tool
-from course_lib.homework.exercise import Sheet, demand, expect
+from course_lib.homework.exercise import Sheet, Wrong, demand, expect
 from course_lib.homework.props import Actor, overrides_along, played, web_search
 
 sheet = Sheet("hw12_sub_agents_and_mcp")
@@ -14,6 +14,19 @@ def asked(made: Any, *questions: str) -> Run:
     demand(isinstance(made, Tool), "a tool", repr(made), "Put @tool above it, and return it.")
     expect("its name", made.name, "delegate", "The function's name is the tool's name.")
     return played([f"delegate {json.dumps({'question': q})}" for q in questions], tools=[made])
+
+
+def demand_a_run(result: ToolResult, run: Run) -> None:
+    """The loop turns a tool's exception into a result, so the student would not see it."""
+    if isinstance(result.output, Run):
+        return
+    if result.error:
+        hint = "Your tool raised this error."
+        if "UnboundLocalError" in result.error:
+            hint += " To change a variable of the outer function, declare it `nonlocal`."
+        raise Wrong("the tool returns the helper's run", result.error[:400], hint, run)
+    hint = "Return the run that generate() gives you, or the helper's tokens are lost."
+    raise Wrong("the tool returns the helper's run", f"{result.output!r:.400}", hint, run)
 
 
 @sheet.exercise(
@@ -28,11 +41,10 @@ def asked(made: Any, *questions: str) -> Run:
 def delegate(make_delegate: Any, *, cap: int) -> None:
     helper = Actor(["web_search a"])
     run = asked(make_delegate(helper, [web_search], cap), "Why?")
+    demand_a_run(run.steps[0].tool_results[0], run)
     expect("the helper's steps", len(helper.requests), cap, "Give it a cap of `cap` steps.", run)
     goal = helper.requests[0].messages[-1]["content"]
     expect("the helper's goal", goal, "Why?", "Pass the question on as it is.")
-    hint = "Return the run and not its text, or its tokens are lost."
-    expect("tokens in all", run.usage.total_tokens, 100 * (cap + 1), hint, run)
 
 
 @sheet.exercise(
@@ -68,6 +80,7 @@ def shared_budget(
     made = make_thrifty_delegate(Actor(script), [web_search], shared)
     run = asked(made, *["Why?"] * len(steps))
     results = [step.tool_results[0] for step in run.steps]
+    demand_a_run(results[0], run)
     got = [len(r.output.steps) if isinstance(r.output, Run) else 0 for r in results]
     hint = "Give each helper what is left as its budget, return its run, and start none at 0."
     expect("the steps of each helper, at 100 tokens each", got, steps, hint, run)
