@@ -5,6 +5,7 @@ import shutil
 import nbformat
 import pytest
 from jupyterlab_driver import jupyterlab
+from nbformat.v4 import new_code_cell, new_markdown_cell
 from playwright.sync_api import expect
 from support import ROOT
 
@@ -24,6 +25,13 @@ def folder(tmp_path_factory):
 def lab(folder, tmp_path_factory):
     with jupyterlab(folder, tmp_path_factory.mktemp("scratch")) as running:
         yield running
+
+
+def open_cells(lab, folder, name, *cells):
+    notebook = nbformat.read(folder / "notebooks/00_start_here.ipynb", 4)
+    notebook.cells = list(cells)
+    nbformat.write(notebook, folder / name)
+    lab.open(name)
 
 
 def test_links_lead_to_lessons_and_to_other_folders(lab):
@@ -55,11 +63,7 @@ def test_the_limit_sliders_redraw_their_picture(lab):
 def test_a_models_text_is_neither_markup_nor_mathematics(lab, folder):
     said = "From $5 to $10 <b>bold</b>"
     code = f"from course_lib import *\nToolLoopAgent(FakeModel([{said!r}])).generate('Hi')"
-    cells = [nbformat.v4.new_code_cell(code), nbformat.v4.new_markdown_cell("$x^2$")]
-    notebook = nbformat.read(folder / "notebooks/00_start_here.ipynb", 4)
-    notebook.cells = cells
-    nbformat.write(notebook, folder / "text.ipynb")
-    lab.open("text.ipynb")
+    open_cells(lab, folder, "text.ipynb", new_code_cell(code), new_markdown_cell("$x^2$"))
     expect(lab.page.locator("mjx-container")).to_have_count(1)
     lab.run_all()
     expect(lab.page.locator(".jp-OutputArea-output")).to_contain_text(said)
@@ -102,3 +106,33 @@ def test_a_payment_is_approved_in_the_widget(lab):
     panel.get_by_role("button", name="Resume").click()
     expect(panel).to_contain_text("Paid 48000 kr")
     expect(panel.get_by_role("button", name="Resume")).to_have_count(0)
+
+
+def test_an_endless_answer_leaves_the_kernel_usable(lab, folder):
+    answer = "from course_lib.homework import check\ndef which_limit(*args):\n    while True: pass"
+    cells = map(new_code_cell, [answer, "check('limits')", "6 * 7"])
+    open_cells(lab, folder, "endless.ipynb", *cells)
+    lab.run_all()
+    expect(lab.page.locator(".jp-OutputArea-output")).to_contain_text(["endless loop", "42"])
+
+
+def test_a_loop_that_cannot_be_stopped_warns_while_it_runs(lab, folder):
+    answer = """
+import time
+from course_lib.homework import check
+
+def which_limit(*args):
+    while True:
+        try:
+            while True:
+                time.sleep(0.001)
+                sum(range(100_000))
+        except:
+            pass
+
+check("limits")
+"""
+    open_cells(lab, folder, "swallows.ipynb", new_code_cell(answer))
+    lab.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+    expect(lab.page.locator(".jp-OutputArea-output")).to_contain_text("Kernel > Restart Kernel")
+    lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
