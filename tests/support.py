@@ -3,6 +3,7 @@
 import json
 import sys
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -55,8 +56,9 @@ class LoopbackServer:
                 self.send_header("content-type", "application/json")
                 self.send_header("content-length", str(len(content)))
                 self.send_header("retry-after-ms", "1")
-                self.end_headers()
-                self.wfile.write(content)
+                with suppress(ConnectionError):  # A client that timed out has hung up.
+                    self.end_headers()
+                    self.wfile.write(content)
 
             def log_message(self, *args):
                 pass
