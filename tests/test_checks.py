@@ -5,6 +5,8 @@ import linecache
 import pytest
 
 from course_lib import homework
+from course_lib.homework.feedback import outcome_card
+from course_lib.homework.judging import Outcome
 
 RIGHT = """
 def which_limit(step, spent, cap, budget):
@@ -81,3 +83,9 @@ def test_a_hidden_check_raises_and_does_not_show_its_case(run_cell):
         )
     assert "77" not in str(failure.value)
     assert "secret" not in str(failure.value)
+
+
+def test_a_hint_shows_its_code_as_code_and_a_value_stays_as_it_is():
+    card = outcome_card("cap", Outcome("not yet", got="`raw`", hint="Try `a <b> c`, or `this."))
+    assert "Try <code>a &lt;b&gt; c</code>, or `this." in card
+    assert "`raw`" in card

@@ -1,5 +1,6 @@
 """Outcomes as cards, for a notebook and for the feedback page."""
 
+import re
 from dataclasses import dataclass
 from html import escape
 
@@ -9,6 +10,7 @@ from course_lib.agent.trace import run_html
 from course_lib.homework.judging import Outcome
 
 _COLOURS = {"passed": GREEN, "not yet": AMBER, "endless": RED, "not marked": RED}
+_VALUES = ("expected", "got")
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,9 +29,10 @@ class Shown:
 
 def outcome_card(title: str, outcome: Outcome, note: str = "") -> str:
     colour = _COLOURS.get(outcome.status, GREY)
-    html = markup.row(outcome.status, colour, f"<b>{escape(title)}</b> {markup.quiet(note)}")
+    aside = markup.quiet(f" · {note}") if note else ""
+    html = markup.row(outcome.status, colour, f"<b>{escape(title)}</b>{aside}")
     for label, text in outcome.lines.items():
-        body = markup.text(text, code=label in ("expected", "got"), fold_after=900)
+        body = markup.text(text, code=True, fold_after=900) if label in _VALUES else _prose(text)
         html += markup.row(label, BLUE if label == "hint" else GREY, body)
     if outcome.printed:
         html += markup.fold("What your code printed", markup.text(outcome.printed, code=True))
@@ -39,5 +42,10 @@ def outcome_card(title: str, outcome: Outcome, note: str = "") -> str:
 
 
 def message(label: str, text: str) -> Shown:
-    html = markup.card(markup.row(label, BLUE, markup.text(text, fold_after=4_000)), BLUE)
+    html = markup.card(markup.row(label, BLUE, _prose(text)), BLUE)
     return Shown(f"{label}: {text}", html)
+
+
+def _prose(text: str) -> str:
+    """Escaped text, with what stands in `backticks` shown as code."""
+    return re.sub(r"`([^`<>]+)`", r"<code>\1</code>", markup.text(text, fold_after=4_000))

@@ -54,7 +54,8 @@ def make_submission(start: Path, name: str) -> str:
     ]
     lines += marks.notes
     if score < key.max_score:
-        lines.append("Expected more? Only saved work counts. Save every file, and submit again.")
+        lines.append("Only the exercises listed here count towards these points.")
+        lines.append("Expected more? Save every file, and submit again.")
     if not name:
         lines.append("The zip has no name in it. Give yours, unless you upload it while logged in.")
     return "\n".join([*lines, f"Hand in this file: {target.resolve()}"])

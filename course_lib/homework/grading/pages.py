@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from html import escape
 
 from course_lib.agent import markup
+from course_lib.homework import catalogue
 from course_lib.homework.feedback import message, outcome_card
 from course_lib.homework.grading.answer_key import AnswerKey
 from course_lib.homework.grading.manual import ManualMark
@@ -31,9 +32,8 @@ def feedback_page(name: str, marks: Marks, manual: ManualMark, key: AnswerKey) -
     for heading, ids in (("Assigned", key.assigned), ("Bonus and practice", others)):
         html += f"<h2>{heading}</h2>" if ids else ""
         for exercise in ids:
-            note = (
-                f"{marks.points(key.tests, [exercise]):g} of {key.tests[exercise].points:g} points"
-            )
+            earned, possible = marks.points(key.tests, [exercise]), key.tests[exercise].points
+            note = f"{earned:g} of {possible:g} points, in {catalogue.find(exercise).notebook}"
             html += outcome_card(exercise, marks.outcomes.get(exercise, _NOT_HANDED_IN), note)
     return _page(f"Feedback for {name}", html)
 
