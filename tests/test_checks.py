@@ -35,6 +35,7 @@ def run_cell(capsys):
         ("return input()", "nobody can answer input()"),
         ("raise SystemExit", "Leave the function with `return`"),
         ("return which_limit()", "RecursionError"),
+        ("return 1 + which_limit(*args)", "calls itself without end"),
         ("return stpe", "in which_limit, line 2: return stpe"),
         ("return 'cap'", "case: step 2 of 5, 300 of 1,000 tokens\n  expected: the result: 'go on'"),
     ],

@@ -90,6 +90,8 @@ def _advice(error: BaseException) -> str:
         return "Leave the function with `return`. exit() would end the whole program."
     if getattr(error, "status_code", None) == 400:
         return "The model refused your messages. Each tool call needs its result right after it."
+    if isinstance(error, RecursionError):
+        return "A function calls itself without end. In which case should it return instead?"
     if isinstance(error, NameError):
         return "Check the spelling, and run the cells above: the first one holds the imports."
     if isinstance(error, IndexError):

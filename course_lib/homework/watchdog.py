@@ -9,6 +9,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
+from itertools import islice
 from typing import NoReturn
 
 BUSY_SECONDS = 1.5
@@ -58,24 +59,31 @@ def run_guarded(job: Callable[[], object], printed: Printed, seconds: float = BU
 
 def _watch(thread: int, finished: threading.Event, seconds: float, screen: io.TextIOBase) -> None:
     busy_since, waiting_since = time.process_time(), time.monotonic()
+    too_deep = 2 * sys.getrecursionlimit()
     attempts = 0
     while not finished.wait(0.05):
-        if _is_importing(thread):  # Slow on a first run, and harmful to break off.
+        files = _files_on_stack(thread, too_deep)
+        if len(files) == too_deep:  # Python 3.13.0 to 3.13.7 let some calls pass the limit.
+            _raise_in(thread, RecursionError)
+        if any("importlib._bootstrap" in file for file in files):
+            # An import is slow on a first run, and harmful to break off.
             busy_since, waiting_since = time.process_time(), time.monotonic()
         busy, waited = time.process_time() - busy_since, time.monotonic() - waiting_since
         if busy > seconds or waited > seconds * WAITING_FACTOR:
             attempts += 1
             if attempts == 3:
                 print(CANNOT_STOP, file=screen, flush=True)
-            # Unlike a signal this works on Windows, and unlike a trace it stops `while True: pass`.
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                ctypes.c_ulong(thread), ctypes.py_object(TimeIsUp)
-            )
+            _raise_in(thread, TimeIsUp)
 
 
-def _is_importing(thread: int) -> bool:
+def _files_on_stack(thread: int, depth: int) -> list[str]:
     frames = traceback.walk_stack(sys._current_frames()[thread])
-    return any("importlib._bootstrap" in frame.f_code.co_filename for frame, _ in frames)
+    return [frame.f_code.co_filename for frame, _ in islice(frames, depth)]
+
+
+def _raise_in(thread: int, error: type[BaseException]) -> None:
+    # Unlike a signal this works on Windows, and unlike a trace it stops `while True: pass`.
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(error))
 
 
 def _no_input(prompt: object = "") -> NoReturn:
