@@ -100,6 +100,28 @@ def test_the_run_sheet_names_each_cell_and_the_planned_failure(demo):
     assert f"| {failure.execution_count} | **Planned failure.**" in part
 
 
+def code_of(demo):
+    cells = nbformat.read(SLIDES / "demos" / demo, 4).cells
+    return [cell.source for cell in cells if cell.cell_type == "code"]
+
+
+@pytest.mark.parametrize("name", ["toilets", "Toilets", "TOILETS"])
+def test_demo_1_finds_a_page_from_the_room(name):
+    names = {}
+    exec(code_of("demo1_first_agent.ipynb")[1], names)
+    names["PAGES"][name] = "By the dyke."
+    assert [page["snippet"] for page in names["find"]("Where is a toilet?")] == ["By the dyke."]
+
+
+def test_demo_3_without_done_saves_twelve_times():
+    imports, world, _, phases, *_ = code_of("demo3_prepare_step.ipynb")
+    names, runs = {}, []
+    exec(f"{imports}\n{world}", names)
+    exec(phases.replace(', "done"', ""), names | {"plot_timeline": runs.append})
+    calls = [call.name for step in runs[0].steps for call in step.tool_calls]
+    assert (calls.count("save_report"), runs[0].stopped_by) == (12, "step_count_is(20)")
+
+
 @pytest.mark.browser
 @pytest.mark.parametrize("deck", DECKS, ids=lambda deck: deck.name)
 def test_no_slide_is_clipped_or_tiny_and_no_request_leaves_the_page(deck):
