@@ -8,6 +8,7 @@ from support import LINE_UP, ROOT, user
 
 import course_lib
 from course_lib.authoring.slides import STAMP, decks, digests
+from course_lib.homework.grading.contents import code_cells
 
 SLIDES = ROOT / "slides"
 DECKS = decks(SLIDES)
@@ -100,21 +101,17 @@ def test_the_run_sheet_names_each_cell_and_the_planned_failure(demo):
     assert f"| {failure.execution_count} | **Planned failure.**" in part
 
 
-def code_of(demo):
-    cells = nbformat.read(SLIDES / "demos" / demo, 4).cells
-    return [cell.source for cell in cells if cell.cell_type == "code"]
-
-
 @pytest.mark.parametrize("name", ["toilets", "Toilets", "TOILETS"])
 def test_demo_1_finds_a_page_from_the_room(name):
     names = {}
-    exec(code_of("demo1_first_agent.ipynb")[1], names)
+    exec(code_cells((SLIDES / "demos/demo1_first_agent.ipynb").read_bytes())[1], names)
     names["PAGES"][name] = "By the dyke."
     assert [page["snippet"] for page in names["find"]("Where is a toilet?")] == ["By the dyke."]
 
 
 def test_demo_3_without_done_saves_twelve_times():
-    imports, world, _, phases, *_ = code_of("demo3_prepare_step.ipynb")
+    demo = SLIDES / "demos/demo3_prepare_step.ipynb"
+    imports, world, _, phases, *_ = code_cells(demo.read_bytes())
     names, runs = {}, []
     exec(f"{imports}\n{world}", names)
     exec(phases.replace(', "done"', ""), names | {"plot_timeline": runs.append})
