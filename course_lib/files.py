@@ -1,27 +1,68 @@
-"""Writing files: one that must be whole, many at once, or many as a zip."""
+"""Writing files so that nothing is lost: whole, after keeping a copy, or many as a zip."""
 
+import errno
 import io
+import os
+import shutil
+import stat
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
 def write_whole(path: Path, data: bytes, *, private: bool = False) -> None:
-    """If this is stopped midway, or fails, the old file is still there."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.new")
-    try:
-        draft.touch(0o600 if private else 0o666)
-        draft.write_bytes(data)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    """If this is stopped midway, or fails, the old file is still there.
+
+    A file keeps its permissions, a link stays a link, and a read-only file is refused.
+    """
+    real = path.resolve()
+    if is_read_only(real):
+        raise PermissionError(errno.EACCES, "The file is read-only", str(path))
+    draft = real.with_name(f".{real.name}.new")
+    with _errors_naming(path):
+        real.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.touch(0o600 if private else 0o666)
+            if real.exists() and not private:
+                shutil.copymode(real, draft)
+            draft.write_bytes(data)
+            draft.replace(real)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def is_read_only(path: Path) -> bool:
+    if not path.exists():
+        return False
+    # An administrator may write to any file, so the file's own flag counts too.
+    return not os.access(path, os.W_OK) or not path.stat().st_mode & stat.S_IWUSR
+
+
+def keep_copy(path: Path, mark: str, folder: Path | None = None) -> Path:
+    """Copy a file to "name.mark.ext", beside it or in `folder`. No earlier copy is replaced."""
+    data = path.read_bytes()
+    folder = folder or path.parent
+    copy = folder / f"{path.stem}.{mark}{path.suffix}"
+    number = 1
+    while copy.exists() or copy.is_symlink():
+        if copy.is_file() and not copy.samefile(path) and copy.read_bytes() == data:
+            return copy
+        number += 1
+        copy = folder / f"{path.stem}.{mark}{number}{path.suffix}"
+    write_whole(copy, data, private=True)
+    shutil.copymode(path, copy)
+    return copy
 
 
 def write_files(files: dict[str, bytes], folder: Path) -> None:
+    """For a new or temporary folder, where there is nothing to lose."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
+        path = folder / name
+        with _errors_naming(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
 
 
 def zipped(files: dict[str, bytes]) -> bytes:
@@ -34,3 +75,15 @@ def zipped(files: dict[str, bytes]) -> bytes:
             entry.external_attr = (0o100755 if name.endswith(".command") else 0o100644) << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
     return packed.getvalue()
+
+
+@contextmanager
+def _errors_naming(path: Path) -> Iterator[None]:
+    """Python's own error names no file when the disk is full, and else our draft."""
+    try:
+        yield
+    except OSError as error:
+        reason = error.strerror
+        if error.errno == errno.ENOSPC:
+            reason = "The disk is full. Free some space, and try again. This was not written"
+        raise OSError(error.errno, reason, str(path)) from None
