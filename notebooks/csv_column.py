@@ -1,18 +1,34 @@
-"""One column of a CSV file, for lessons 13 and 14. No agent is in here."""
+"""One column of a CSV file, for lessons 13 and 14. No agent is in here.
 
-import csv
-import io
+Python's csv module does not say where a cell is, so it can only write the whole file anew.
+This module remembers the place of each cell, and writes only the cells that have changed.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from course_lib.failures import Expected
-from course_lib.files import write_whole
+from course_lib.files import is_read_only, keep_copy, write_whole
 
 MAX_BYTES = 20_000_000
 MAX_TITLE_ROWS = 10
+BOM = "\ufeff"  # Excel starts a file with this invisible character.
 
 
 class CsvError(Expected, ValueError):
     """The file cannot be used. The message says why."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: str
+    start: int  # The value is written in text[start:end]. Its quotes are outside of that.
+    end: int
+    is_quoted: bool
 
 
 class Column:
@@ -20,53 +36,119 @@ class Column:
 
     def __init__(self, path: str | Path, heading: str) -> None:
         self.path = Path(path)
-        self._as_read = _bytes_of(self.path)
+        self.backup: Path | None = None  # where `save` has kept the original
+        self._on_disk = _bytes_of(self.path)
         try:
-            self._text = self._as_read.decode("utf-8-sig")
+            self._text = self._on_disk.decode("utf-8")
         except UnicodeDecodeError:
             raise CsvError(f'{self.path.name} is not UTF-8. Save it as "CSV UTF-8".') from None
-        self._delimiter, top, self._index = self._find(heading)
-        self._rows = self._split(self._delimiter)
-        self._filled = [row for row in self._rows[top + 1 :] if "".join(row).strip()]
-        for row in self._filled:
-            row += [""] * (self._index + 1 - len(row))
-        self.values = [row[self._index] for row in self._filled]
+        self._separator, top, index = self._find(heading)
+        rows = islice(_rows_in(self._text, self._separator), top, None)
+        headings = next(rows)
+        self._cells = []
+        for row in rows:
+            if any(cell.value.strip() for cell in row):
+                self._check_row(row, len(headings))
+                self._cells.append(_without_padding(row[index], headings[index]))
+        self.values = [cell.value for cell in self._cells]
+
+    def check_writable(self) -> None:
+        if is_read_only(self.path):
+            raise CsvError(f"{self.path.name} is read-only. Allow changes to it, or clean a copy.")
+        if not os.access(self.path.resolve().parent, os.W_OK):
+            raise CsvError(f"The folder of {self.path.name} is read-only. Clean a copy elsewhere.")
 
     def save(self) -> None:
-        """Overwrite the file. Its other columns, separator and line ends are kept."""
-        if _bytes_of(self.path) != self._as_read:
+        """Keep a copy of the file, and then write the changed cells. No other byte changes."""
+        self.check_writable()
+        if _bytes_of(self.path) != self._on_disk:
             raise CsvError(f"{self.path.name} has changed since it was read. Start again.")
-        for row, value in zip(self._filled, self.values, strict=True):
-            row[self._index] = value
-        text, end = io.StringIO(), "\r\n" if "\r\n" in self._text else "\n"
-        csv.writer(text, delimiter=self._delimiter, lineterminator=end).writerows(self._rows)
-        mark = self._as_read.removesuffix(self._text.encode())  # Excel's BOM, if it had one
-        write_whole(self.path, data := mark + text.getvalue().encode())
-        self._as_read = data
-
-    def _split(self, delimiter: str, strict: bool = True) -> list[list[str]]:
-        lines = io.StringIO(self._text, newline="")
-        try:
-            return list(csv.reader(lines, delimiter=delimiter, strict=strict))
-        except csv.Error as error:
-            raise CsvError(f"{self.path.name} has a broken quote ({error}). Mend it.") from None
+        pieces, position = [], 0
+        for cell, value in zip(self._cells, self.values, strict=True):
+            if value != cell.value:
+                pieces.append(self._text[position : cell.start])
+                pieces.append(_written(value, cell, self._separator))
+                position = cell.end
+        pieces.append(self._text[position:])
+        data = "".join(pieces).encode("utf-8")
+        if data != self._on_disk:
+            self.backup = keep_copy(self.path.resolve(), "original")
+            write_whole(self.path, data)
+            self._on_disk = data
 
     def _find(self, heading: str) -> tuple[str, int, int]:
         """The separator, row and column of the heading."""
-        found = [
-            (len(row), delimiter, number, index)
-            for delimiter in ",;\t"
-            for number, row in enumerate(self._split(delimiter, strict=False)[:MAX_TITLE_ROWS])
-            for index, cell in enumerate(row)
-            if cell.strip().casefold() == heading.strip().casefold()
-        ]
-        if not found:
-            start = self._text.strip().partition("\n")[0].strip()
+        wanted = heading.strip().casefold()
+        best, most_cells = None, 0
+        for separator in ",;\t":
+            for number, row in enumerate(islice(_rows_in(self._text, separator), MAX_TITLE_ROWS)):
+                names = [cell.value.strip().casefold() for cell in row]
+                if wanted in names and len(names) > most_cells:  # A title row has fewer cells.
+                    best, most_cells = (separator, number, names), len(names)
+        if best is None:
+            start = self._text.removeprefix(BOM).strip().partition("\n")[0].strip()
             raise CsvError(f"{self.path.name} has no column {heading!r}. It starts: {start:.200}")
-        best = max(found, key=lambda place: place[0])  # A title row has fewer cells.
-        if (count := sum(place[:3] == best[:3] for place in found)) > 1:
+        separator, number, names = best
+        count = names.count(wanted)
+        if count > 1:
             raise CsvError(f"{self.path.name} has {count} columns named {heading!r}. Rename one.")
-        return best[1:]
+        return separator, number, names.index(wanted)
+
+    def _check_row(self, row: list[Cell], width: int) -> None:
+        """In a row that does not fit, we cannot know which cell belongs to the column."""
+        for cell in row:
+            if not cell.is_quoted and cell.value.lstrip(" ").startswith('"'):
+                raise CsvError(
+                    f"{self._place_of(cell)} has a broken quote. A cell that starts with a quote "
+                    'must end with one. Write "" for a quote inside it.'
+                )
+        if len(row) == width:
+            return
+        if len(row) > width:
+            advice = f"Put quotes around a cell that holds {self._separator!r}, or delete a cell."
+        else:
+            advice = f"Add a {self._separator!r} for each missing cell, or delete the line."
+        sizes = f"{len(row)} in this row, and {width} in the heading"
+        raise CsvError(f"{self._place_of(row[0])} has the wrong number of cells: {sizes}. {advice}")
+
+    def _place_of(self, cell: Cell) -> str:
+        line_ends = re.findall(r"\r\n|\r|\n", self._text[: cell.start])
+        return f"Line {len(line_ends) + 1} of {self.path.name}"
+
+
+def _rows_in(text: str, separator: str) -> Iterator[list[Cell]]:
+    quoted = r' *"(?P<quoted>(?:[^"]|"")*+)" *'  # Inside quotes, "" stands for one quote.
+    plain = rf"(?P<plain>[^{separator}\r\n]*)"
+    ending = rf"(?P<ending>{separator}|\r\n|\r|\n|\Z)"
+    pattern = re.compile(f"(?:{quoted}|{plain}){ending}")
+    row = []
+    for match in pattern.finditer(text, 1 if text.startswith(BOM) else 0):
+        if match["quoted"] is None:
+            row.append(Cell(match["plain"], *match.span("plain"), is_quoted=False))
+        else:
+            value = match["quoted"].replace('""', '"')
+            row.append(Cell(value, *match.span("quoted"), is_quoted=True))
+        if match["ending"] != separator:
+            yield row
+            row = []
+
+
+def _without_padding(cell: Cell, heading: Cell) -> Cell:
+    """Under the heading `name, country`, the space after the comma is not part of a value."""
+    spaces = len(heading.value) - len(heading.value.lstrip(" "))
+    if cell.is_quoted or not cell.value.startswith(" " * spaces):
+        return cell
+    return Cell(cell.value[spaces:], cell.start + spaces, cell.end, is_quoted=False)
+
+
+def _written(value: str, cell: Cell, separator: str) -> str:
+    """A new value as it must stand in this cell."""
+    escaped = value.replace('"', '""')
+    if cell.is_quoted:
+        return escaped
+    if any(character in value for character in f'{separator}"\r\n'):
+        return f'"{escaped}"'
+    return value
 
 
 def _bytes_of(path: Path) -> bytes:
