@@ -53,6 +53,11 @@ class Lab:
         self.page.goto(f"{self._url}lab/tree/{path}?reset&token={self._token}")
         self.wait_until_idle()
 
+    def save_and_reload(self):
+        self.command("docmanager:save")
+        self.page.reload()
+        self.wait_until_idle()
+
     def command(self, name, **arguments):
         script = "([name, args]) => jupyterapp.commands.execute(name, args).then(() => null)"
         self.page.evaluate(script, [name, arguments])

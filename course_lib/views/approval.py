@@ -7,29 +7,12 @@ from course_lib.agent.log import call_text
 from course_lib.agent.loop import ToolLoopAgent
 from course_lib.agent.run import Run
 from course_lib.agent.trace import run_html
-from course_lib.views.canvas import RunPanel, notice
+from course_lib.models.types import ToolCall
+from course_lib.views.canvas import notice
+from course_lib.views.final_button import FinalButton
+from course_lib.views.run_panel import RunPanel
 
-
-class Choice(widgets.HBox):  # type: ignore[misc]
-    """Deny and Approve, as plain buttons.
-
-    A toggle shows its new state at once, but while the kernel is busy the browser holds that state
-    back, and a click on Resume overtakes it. Clicks keep their order, and only the kernel draws.
-    """
-
-    def __init__(self) -> None:
-        self.deny, self.approve = (widgets.Button(description=d) for d in ("Deny", "Approve"))
-        self.deny.on_click(lambda button: self._choose(False))
-        self.approve.on_click(lambda button: self._choose(True))
-        self._outcome = widgets.Label()
-        super().__init__([self.deny, self.approve, self._outcome])
-        self._choose(False)  # so that a careless click on Resume approves nothing
-
-    def _choose(self, approved: bool) -> None:
-        self.value = approved
-        self.deny.button_style = "" if approved else "danger"
-        self.approve.button_style = "success" if approved else ""
-        self._outcome.value = "This call will run." if approved else "This call will not run."
+DENY, APPROVE = "Deny", "Approve"
 
 
 class ApprovalPanel(RunPanel):
@@ -40,30 +23,51 @@ class ApprovalPanel(RunPanel):
 
     def _show(self, run: Run, problem: str = "") -> None:
         self.run = run
-        self.choices = {} if problem else {call.id: Choice() for call in run.pending}
-        self.go_on = widgets.Button(description="Resume", button_style="primary")
-        self.go_on.on_click(self._resume)
-        parts = [widgets.HTML(run_html(run))]
-        for call in run.pending if self.choices else ():
-            asked = markup.row("allow?", markup.AMBER, markup.whole(call_text(call)))
-            parts += [widgets.HTML(markup.frame(markup.card(asked, markup.AMBER)))]
-            parts += [self.choices[call.id]]
+        trace = widgets.HTML(run_html(run))
         if problem:
-            parts.append(widgets.HTML(notice("error", problem, markup.RED)))
-        self.children = [*parts, self.go_on] if self.choices else parts
+            self.show(trace, widgets.HTML(notice("error", problem, markup.RED)))
+        elif run.pending:
+            self.show(trace, self._controls_for(run.pending))
+        else:
+            self.show(trace)
 
-    def _resume(self, button: widgets.Button) -> None:
-        if button.disabled:  # the second half of a double click
+    def _controls_for(self, calls: list[ToolCall]) -> widgets.VBox:
+        self.choices, rows = {}, []
+        for call in calls:
+            # Deny is chosen at first, so that a careless click on Resume approves nothing.
+            choice = self.choices[call.id] = widgets.ToggleButtons(options=[DENY, APPROVE])
+            asked = markup.row("allow?", markup.AMBER, markup.whole(call_text(call)))
+            rows.append(widgets.HTML(markup.frame(markup.card(asked, markup.AMBER))))
+            rows.append(widgets.HBox([choice, _outcome_of(choice)]))
+        choices = list(self.choices.values())
+        self.go_on = FinalButton("Resume", self._resume, choices, button_style="primary")
+        controls = widgets.VBox([*rows, self.go_on])
+        self.hide_when_cut_off(controls)
+        return controls
+
+    def _resume(self, *chosen: str) -> None:
+        if not self.can_keep:
+            self.go_on.release()
             return
-        button.disabled, button.description = True, "Running..."
+        self.go_on.description = "Running..."
+        decisions = {id: word == APPROVE for id, word in zip(self.choices, chosen, strict=True)}
         before = self._agent.last_run
         try:
-            self._show(self._agent.resume(self.run, {k: c.value for k, c in self.choices.items()}))
+            self._show(self._agent.resume(self.run, decisions))
         except (Exception, KeyboardInterrupt) as error:  # Here nobody would see a traceback.
             after = self._agent.last_run
             run = after if after and after is not before else self.run
             self._show(run, str(error) or "You interrupted it.")
         self.keep(self.run)
+
+
+def _outcome_of(choice: widgets.ToggleButtons) -> widgets.Stack:
+    """The browser switches between the two sentences, so they are true on a busy kernel too."""
+    denied = markup.badge("This call will not run.", markup.RED)
+    approved = markup.badge("This call will run.", markup.GREEN)
+    outcome = widgets.Stack([widgets.HTML(denied), widgets.HTML(approved)], selected_index=0)
+    widgets.jsdlink((choice, "index"), (outcome, "selected_index"))
+    return outcome
 
 
 def approval_panel(agent: ToolLoopAgent, run: Run) -> RunPanel:

@@ -8,12 +8,9 @@ from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import ipywidgets as widgets
-from IPython.display import display
 
 from course_lib.agent import markup
-from course_lib.agent.log import ending_log, one_line, totals
-from course_lib.agent.run import Run
-from course_lib.agent.trace import run_html
+from course_lib.agent.log import one_line
 from course_lib.browser import IN_BROWSER, NotInBrowser
 
 if TYPE_CHECKING:
@@ -80,23 +77,6 @@ class Panel(widgets.VBox):  # type: ignore[misc]
 
     def __repr__(self) -> str:
         return "Run this cell in JupyterLab to get the controls."
-
-
-class RunPanel(Panel):
-    """A widget dies with its kernel, so this one also puts its run in a plain output."""
-
-    _copy: Any = None
-
-    def _ipython_display_(self) -> None:
-        display(self._repr_mimebundle_(), raw=True)  # type: ignore[no-untyped-call]
-        self._copy = display({"text/plain": ""}, raw=True, display_id=True)  # type: ignore[no-untyped-call]
-
-    def keep(self, run: Run) -> None:
-        note = markup.quiet("If the controls are gone, run the cell again.")
-        summary = f"<b>The whole run:</b> {run.stop_reason} after {totals(run)}. {note}"
-        html = markup.frame(markup.fold(summary, run_html(run)))
-        if self._copy:
-            self._copy.update({"text/plain": ending_log(run), "text/html": html}, raw=True)
 
 
 def notice(label: str, text: str, colour: str) -> str:

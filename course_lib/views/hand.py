@@ -1,10 +1,11 @@
 """A widget in which you are the model."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from html import escape
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import ipywidgets as widgets
 
@@ -14,13 +15,17 @@ from course_lib.agent.loop import ToolLoopAgent
 from course_lib.agent.markup import AMBER, BLUE, GREEN, GREY, RED
 from course_lib.agent.run import Run
 from course_lib.agent.trace import ending_card
+from course_lib.files import write_whole
 from course_lib.models.fields import Field, Form, forms_for, may_answer
 from course_lib.models.tokens import count_request
 from course_lib.models.types import PERSON, Message, Model, Reply, Request, ToolCall
-from course_lib.views.canvas import RunPanel, notice
+from course_lib.views.canvas import notice
+from course_lib.views.final_button import FinalButton
 from course_lib.views.pausing import Pausing
+from course_lib.views.run_panel import RunPanel
 
 Start = Callable[[Model], object]
+Action = Callable[..., None]
 Prompt = str | list[Message] | None
 
 _SNUG = {"width": "fit-content"}
@@ -37,6 +42,9 @@ class HandPanel(RunPanel):
         self._restart()
 
     def _restart(self) -> None:
+        if not self.can_keep:
+            return
+        self.keep(None)
         self._turn += 1
         self._loop = Pausing(self._play)
         self._loop.start()
@@ -53,18 +61,32 @@ class HandPanel(RunPanel):
             html = self._ending(self.result)
         except (Exception, KeyboardInterrupt) as error:  # Here nobody would see a traceback.
             html = notice("error", f"{type(error).__name__}: {error}", RED)
-        buttons, self._saved = [self._button("Play again", self._restart)], widgets.HTML()
+        self.keep(self.run)
+        again = self._final_button("Play again", self._restart)
+        self.hide_when_cut_off(again)
+        buttons, self._saved = [again], widgets.VBox()
         if self._save_as and isinstance(self.result, Run):
-            buttons.append(self._button(f"Save as {self._save_as}", self._save, "primary"))
-        self.children = [widgets.HTML(html), widgets.HBox(buttons), self._saved]
+            save = self._button(f"Save as {self._save_as}", self._save, "primary")
+            self._replace = self._button("Replace it", partial(self._save, replace=True), "danger")
+            again.locks(save, self._replace)
+            buttons.append(save)
+        self.show(widgets.HTML(html), widgets.HBox(buttons), self._saved)
 
-    def _save(self) -> None:
+    def _save(self, replace: bool = False) -> None:
         assert self.run and self._save_as
+        path = Path(self._save_as)
         try:
-            self.run.save(self._save_as, "Played by hand.")
-            self._saved.value = notice("saved", str(self._save_as), GREEN)
+            data = _as_saved(self.run)
+            if not replace and path.exists() and path.read_bytes() != data:
+                question = f"{self._save_as} holds a different run. Do you want to replace it?"
+                asked = widgets.HTML(notice("not saved", question, AMBER))
+                self._saved.children = [asked, self._replace]
+                return
+            write_whole(path, data)
+            html = notice("saved", str(self._save_as), GREEN)
         except (OSError, ValueError) as error:
-            self._saved.value = notice("not saved", str(error), RED)
+            html = notice("not saved", str(error), RED)
+        self._saved.children = [widgets.HTML(html)]
 
     def _run_agent(self, agent: ToolLoopAgent) -> Run:
         if self._prompt is None:
@@ -83,7 +105,6 @@ class HandPanel(RunPanel):
                 "loop", f"The loop has ended, and gave {one_line(repr(result), 2_000)}", GREY
             )
         self.run = result
-        self.keep(result)
         return markup.frame(ending_card(result))
 
     def _reply_to(self, request: Request) -> Reply:
@@ -92,35 +113,37 @@ class HandPanel(RunPanel):
         forms, opened = forms_for(request), widgets.VBox()
 
         def choose(form: Form | None) -> None:
-            opened.children = self._call_form(form) if form else self._answer_form()
+            opened.children = self._call_form(form, buttons) if form else self._answer_form(buttons)
             for button, other in zip(buttons, choices, strict=True):
                 button.button_style = "info" if other is form else ""
 
         choices = [*forms, *([None] if may_answer(request) else [])]
         buttons = [self._button(f.name if f else "Answer", partial(choose, f)) for f in choices]
         menu = widgets.HBox([widgets.Label("Your move:"), *buttons], layout={"flex_flow": "wrap"})
-        self.children = [widgets.HTML(_request_html(request)), menu, opened]
+        self.show(widgets.HTML(_request_html(request)), menu, opened)
         if len(choices) == 1:
             choose(choices[0])
         reply: Reply = self._loop.wait()
         return reply
 
-    def _answer_form(self) -> list[widgets.Widget]:
+    def _answer_form(self, menu: list[widgets.Button]) -> list[widgets.Widget]:
+        def send(answer: str) -> None:
+            self._move(Reply(answer, source=PERSON))
+
         box = _text_box("Your answer")
+        button = self._final_button("Send the answer", send, "primary", [box])
+        button.locks(*menu)
+        return [box, button]
 
-        def send() -> None:
-            self._move(Reply(box.value, source=PERSON))
-
-        return [box, self._button("Send the answer", send, "primary")]
-
-    def _call_form(self, form: Form) -> list[widgets.Widget]:
+    def _call_form(self, form: Form, menu: list[widgets.Button]) -> list[widgets.Widget]:
         boxes, problem = {field.name: _box_for(field) for field in form.fields}, widgets.HTML()
 
-        def send() -> None:
+        def send(*typed: str) -> None:
             try:
-                call = form.call({name: box.value for name, box in boxes.items()})
+                call = form.call(dict(zip(boxes, typed, strict=True)))
             except ValueError as error:
-                problem.value = notice("not sent", str(error), AMBER)
+                problem.value = notice("refused", f"Your last try was not sent: {error}", AMBER)
+                button.release()
             else:
                 self._move(Reply(tool_calls=[call], source=PERSON))
 
@@ -128,27 +151,46 @@ class HandPanel(RunPanel):
         for field in form.fields:
             label = markup.text(f"{field.label} {field.description}", fold_after=900)
             rows += [widgets.HTML(markup.frame(label)), boxes[field.name]]
-        return [*rows, self._button("Send the call", send, "primary"), problem]
+        button = self._final_button("Send the call", send, "primary", list(boxes.values()))
+        button.locks(*menu)
+        return [*rows, button, problem]
 
     def _decision_on(self, call: ToolCall) -> bool:
         why = markup.quiet("Now you are the user, not the model. May this call run?")
         asked = markup.row("allow?", AMBER, markup.whole(call_text(call)))
-        deny = self._button("Deny", partial(self._move, False), "danger")
-        approve = self._button("Approve", partial(self._move, True), "success")
+        deny = self._final_button("Deny", partial(self._move, False), "danger")
+        approve = self._final_button("Approve", partial(self._move, True), "success")
+        deny.locks(approve)
+        approve.locks(deny)
         card = widgets.HTML(markup.frame(markup.card(why + asked, AMBER)))
-        self.children = [card, widgets.HBox([deny, approve])]
+        self.show(card, widgets.HBox([deny, approve]))
         return bool(self._loop.wait())
 
     def _move(self, move: object) -> None:
         self._turn += 1
         self._loop.resume(move)
 
-    def _button(self, label: str, act: Callable[[], None], style: str = "") -> widgets.Button:
-        # The second half of a double click must not be a move in the next turn.
-        turn = self._turn
+    def _button(self, label: str, act: Action, style: str = "") -> widgets.Button:
         button = widgets.Button(description=label, button_style=style, layout=_SNUG)
-        button.on_click(lambda button: act() if turn == self._turn else None)
+        in_this_turn = self._only_in_this_turn(act)
+        button.on_click(lambda button: in_this_turn())
         return button
+
+    def _final_button(
+        self, label: str, act: Action, style: str = "", inputs: Sequence[widgets.Widget] = ()
+    ) -> FinalButton:
+        in_this_turn = self._only_in_this_turn(act)
+        return FinalButton(label, in_this_turn, inputs, button_style=style, layout=_SNUG)
+
+    def _only_in_this_turn(self, act: Action) -> Action:
+        """A late click, such as one from a second window, must not be a move in the next turn."""
+        turn = self._turn
+
+        def act_if_current(*values: str) -> None:
+            if turn == self._turn:
+                act(*values)
+
+        return act_if_current
 
 
 def hand_panel(
@@ -161,6 +203,13 @@ def hand_panel(
             'hand_panel(lambda model: ToolLoopAgent(model, tools=[...]), "Your task").'
         )
     return HandPanel(start, prompt, save_as)
+
+
+def _as_saved(run: Run) -> bytes:
+    with TemporaryDirectory() as folder:
+        draft = Path(folder) / "run.json"
+        run.save(draft, "Played by hand.")
+        return draft.read_bytes()
 
 
 def _request_html(request: Request) -> str:
@@ -187,6 +236,5 @@ def _box_for(field: Field) -> widgets.Widget:
 
 
 def _text_box(placeholder: str) -> widgets.Textarea:
-    # Sent letter by letter, the text would reach a busy kernel as its first letter.
     layout = {"width": "min(55em, 98%)"}
     return widgets.Textarea(placeholder=placeholder, rows=2, continuous_update=False, layout=layout)

@@ -15,8 +15,9 @@ from course_lib.agent.loop import ToolLoopAgent
 from course_lib.agent.trace import ending_card, steps_html
 from course_lib.browser import IN_BROWSER
 from course_lib.providers.exchange import while_waiting
-from course_lib.views.canvas import RunPanel, notice
+from course_lib.views.canvas import notice
 from course_lib.views.kernel import kernel_watch
+from course_lib.views.run_panel import RunPanel
 
 METER_WITHOUT_A_BUDGET = 20_000
 SETTLE_SECONDS = 0.3  # for clicks and typing that the browser held back to arrive
@@ -24,6 +25,7 @@ SETTLE_SECONDS = 0.3  # for clicks and typing that the browser held back to arri
 
 class AgentPanel(RunPanel):
     def __init__(self, agent: ToolLoopAgent, question: str) -> None:
+        super().__init__()
         self._agent = agent
         self._kernel = kernel_watch()
         self._stop_asked = Event()
@@ -44,16 +46,21 @@ class AgentPanel(RunPanel):
         self.stop.on_click(self._on_stop)
         self.question.on_msg(self._on_enter)
         controls = widgets.HBox([self.question, self.start, self.stop])
-        super().__init__([self.cards, controls, widgets.HBox([self.meter, self.status])])
-        self._view_count = 0  # The browser counts the places where this panel is shown.
-        self.observe(lambda change: None if change.new else self._on_stop(), "_view_count")
+        self.show(self.cards, controls, widgets.HBox([self.meter, self.status]))
+        self.hide_when_cut_off(self.question)
+        self.hide_when_cut_off(self.start)
+        self.observe(self._stop_if_removed, "_view_count")
+
+    def _stop_if_removed(self, change: Any) -> None:
+        if change.new < change.old:  # It may never reach zero: a page that was reloaded counts too.
+            self._on_stop()
 
     def _on_enter(self, box: object, message: dict[str, Any], buffers: object) -> None:
         if message.get("event") == "submit":
             self._on_start()
 
     def _on_start(self, button: object = None) -> None:
-        if self.start.disabled:  # the second half of a double click
+        if self.start.disabled or not self.can_keep:  # A double click must not start two runs.
             return
         self.start.disabled, self.stop.disabled = True, False
         self._stop_asked.clear()
@@ -61,6 +68,7 @@ class AgentPanel(RunPanel):
         for card in self.cards.children:
             card.close()
         self.cards.children = []
+        self.keep(None)
         self._show_tokens(0)
         # The kernel handles clicks on its main thread, which must stay free to hear Stop.
         if IN_BROWSER:
@@ -119,7 +127,7 @@ class AgentPanel(RunPanel):
             raise KeyboardInterrupt
 
     def _may_go_on(self) -> bool:
-        """Stop cannot be heard while a cell runs, so no step starts then."""
+        """Stop cannot be heard while the kernel is busy, so no step starts then."""
         while not self._kernel.is_free.is_set():
             status, self.status.value = self.status.value, "Waiting while another cell runs..."
             self._kernel.is_free.wait()

@@ -125,7 +125,7 @@ def test_ticking_a_stop_condition_redraws_the_strips(lab):
 def test_a_payment_is_approved_in_the_widget(lab):
     lab.open("notebooks/10_permissions_and_approval.ipynb")
     lab.run_all()
-    panel = lab.page.locator(".widget-vbox")
+    panel = lab.page.locator(".widget-vbox").first
     expect(panel).not_to_contain_text("Paid 48000")
     panel.get_by_role("button", name="Approve").click()
     panel.get_by_role("button", name="Resume").click()

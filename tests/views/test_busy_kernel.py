@@ -1,4 +1,4 @@
-"""The two panels that act, in JupyterLab, while a student does other things with the kernel."""
+"""The panels that act, in JupyterLab, while a student does other things with the kernel."""
 
 import itertools
 import time
@@ -16,7 +16,7 @@ SET_UP = """
 import time
 from pathlib import Path
 from course_lib import *
-from course_lib.views import agent_panel, approval_panel
+from course_lib.views import agent_panel, approval_panel, hand_panel
 
 def note(line):
     with Path("log.txt").open("a", encoding="utf-8") as log:
@@ -39,6 +39,7 @@ APPROVAL = """
 agent = ToolLoopAgent(FakeModel([tool_call("pay", amount=48000), "The end."]), tools=[pay])
 approval_panel(agent, agent.generate("Pay"))
 """
+HAND = 'hand_panel(lambda you: ToolLoopAgent(you, tools=[pay]), "Pay")'
 NUMBERS = itertools.count()
 
 
@@ -56,9 +57,12 @@ class Notebook:
         self.panel = lab.page.locator(".widget-vbox").first
         expect(self.panel).to_be_visible()
 
+    def button(self, name):
+        return self.panel.get_by_role("button", name=name)
+
     def click(self, *names):
         for name in names:
-            self.panel.get_by_role("button", name=name).click()
+            self.button(name).click()
 
     def make_busy(self):
         self.lab.start_cell(2)
@@ -96,15 +100,53 @@ def running(notebook):
 
 
 @pytest.mark.parametrize(
-    ("clicks", "paid"), [(["Approve", "Deny"], []), (["Deny", "Approve"], ["paid 48000"])]
+    ("clicks", "outcome", "paid"),
+    [(["Approve", "Deny"], "will not run", []), (["Approve"], "will run", ["paid 48000"])],
 )
-def test_the_last_click_before_resume_decides(notebook, clicks, paid):
+def test_what_is_shown_at_resume_happens(notebook, clicks, outcome, paid):
     approval = notebook(APPROVAL)
     approval.make_busy()
-    approval.click(*clicks, "Resume", "Resume")
+    approval.click(*clicks, "Resume")
+    expect(approval.panel.get_by_text(outcome)).to_be_visible()
+    for name in ("Deny", "Approve", "Resume"):
+        expect(approval.button(name)).to_be_disabled()
     approval.free()
     expect(approval.panel).to_contain_text("The end.")
     assert approval.log == paid
+
+
+def test_by_hand_the_newest_text_is_sent_and_approve_is_final(notebook):
+    hand = notebook(HAND)
+    hand.click("pay", "Send the call")
+    expect(hand.panel).to_contain_text("must be a whole number")
+    hand.make_busy()
+    box = hand.panel.get_by_role("textbox")
+    for amount in ("48000", "480"):
+        box.fill(amount)
+        box.blur()
+    hand.click("Send the call")
+    expect(box).to_be_disabled()
+    hand.free()
+    expect(hand.panel).to_contain_text("pay(amount=480)")
+
+    (hand.folder / "free").unlink()
+    hand.make_busy()
+    hand.click("Approve")
+    expect(hand.button("Deny")).to_be_disabled()
+    hand.free()
+    expect(hand.panel).to_contain_text("3 messages")
+    assert hand.log == ["paid 480"]
+
+
+def test_after_a_reload_nothing_starts_that_the_notebook_cannot_keep(notebook):
+    approval = notebook(APPROVAL)
+    approval.lab.wait_until_idle()
+    approval.lab.save_and_reload()
+    expect(approval.panel).to_contain_text("The page was reloaded")
+    expect(approval.button("Resume")).to_have_count(0)
+    approval.lab.start_cell(1)
+    approval.click("Resume")
+    expect(approval.lab.page.get_by_text("The whole run:")).to_be_visible()
 
 
 def test_enter_asks_the_whole_question_that_was_typed_while_busy(notebook):

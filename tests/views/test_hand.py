@@ -2,10 +2,13 @@ import sqlite3
 
 import ipywidgets as widgets
 import pytest
+from widget_driver import press
 
 from course_lib import ToolLoopAgent, load_run, tool
 from course_lib.invoices import invoice_tools
 from course_lib.views import hand_panel
+
+BUTTON = widgets.Button | widgets.ToggleButton
 
 
 def parts(widget, kind):
@@ -14,7 +17,7 @@ def parts(widget, kind):
 
 
 def button(panel, label):
-    return next(b for b in parts(panel, widgets.Button) if b.description.startswith(label))
+    return next(b for b in parts(panel, BUTTON) if b.description.startswith(label))
 
 
 def shown(panel):
@@ -25,11 +28,10 @@ def move(panel, name, *values):
     button(panel, name).click()
     for box, value in zip(parts(panel, widgets.Textarea | widgets.Dropdown), values, strict=True):
         box.value = value
-    (send := button(panel, "Send")).click()
-    return send
+    press(button(panel, "Send"))
 
 
-def test_a_whole_run_with_a_slip_and_a_double_click(tmp_path):
+def test_a_whole_run_with_a_slip(tmp_path):
     def clerk(model):
         return ToolLoopAgent(model, tools=invoice_tools())
 
@@ -37,14 +39,29 @@ def test_a_whole_run_with_a_slip_and_a_double_click(tmp_path):
     assert "&lt;b&gt;Count" in shown(panel)
     move(panel, "count_invoices", "last year")
     assert "year must be a whole number" in shown(panel)
-    move(panel, "count_invoices", "2025").click()
+    move(panel, "count_invoices", "2025")
     assert "412" in shown(panel)
     move(panel, "Answer", "412.")
     button(panel, "Save").click()
     saved = load_run(tmp_path / "run.json")
     assert ([step.source for step in saved.steps], saved.text) == (["person"] * 2, "412.")
-    button(panel, "Play again").click()
+    press(button(panel, "Play again"))
     assert (panel.run, "412" in shown(panel)) == (None, False)
+
+
+def test_save_asks_before_it_replaces_a_different_run(tmp_path):
+    panel = hand_panel(ToolLoopAgent, "Hi", save_as=(path := tmp_path / "run.json"))
+    move(panel, "Answer", "First")
+    button(panel, "Save").click()
+    button(panel, "Save").click()
+    assert "different run" not in shown(panel)
+    press(button(panel, "Play again"))
+    move(panel, "Answer", "Second")
+    button(panel, "Save").click()
+    button(panel, "Save").click()
+    assert ("different run" in shown(panel), load_run(path).text) == (True, "First")
+    button(panel, "Replace it").click()
+    assert (load_run(path).text, list(tmp_path.iterdir())) == ("Second", [path])
 
 
 @pytest.mark.parametrize(("decision", "rows"), [("Approve", [("x" * 9_000,)]), ("Deny", [])])
@@ -60,8 +77,8 @@ def test_approval_and_a_tool_that_must_stay_on_its_thread(decision, rows):
     move(panel, "note", "x" * 9_000)
     assert "x" * 9_000 in shown(panel)
     other = button(panel, "Deny" if decision == "Approve" else "Approve")
-    button(panel, decision).click()
-    other.click()
+    press(button(panel, decision))
+    assert other.disabled
     assert database.execute("SELECT * FROM notes").fetchall() == rows
 
 
@@ -69,7 +86,7 @@ def test_only_what_tool_choice_allows():
     def forced(model):
         return ToolLoopAgent(model, tools=invoice_tools(), tool_choice="sum_invoices")
 
-    labels = [b.description for b in parts(hand_panel(forced, "Go"), widgets.Button)]
+    labels = [b.description for b in parts(hand_panel(forced, "Go"), BUTTON)]
     assert labels == ["sum_invoices", "Send the call"]
 
 

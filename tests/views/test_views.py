@@ -4,6 +4,7 @@ from threading import Event
 
 import pytest
 from support import LINE_UP, TOTAL_2025
+from widget_driver import press
 
 from course_lib import (
     FakeModel,
@@ -174,12 +175,10 @@ def test_the_approval_panel_denies_by_default_and_pays_once():
     paused = agent.generate("Pay")
     first, second = approval_panel(agent, paused), approval_panel(agent, paused)
     for panel in (first, second):
-        panel.choices["call_2"].approve.click()
-        button = panel.go_on
-        button.click()
-        button.click()
+        panel.choices["call_2"].value = "Approve"
+        press(panel.go_on)
     assert (paid, first.run.text) == ([2], "Done.")
-    assert "already resumed" in second.children[-1].value
+    assert "already resumed" in second.children[1].value
 
 
 def test_all_that_is_approved_can_be_seen():
@@ -188,7 +187,7 @@ def test_all_that_is_approved_can_be_seen():
 
     call = tool_call("send", text="x" * 20_000, to="a\u202estranger")
     agent = ToolLoopAgent(FakeModel([call]), tools=[send])
-    asked = approval_panel(agent, agent.generate("Go")).children[1].value
+    asked = approval_panel(agent, agent.generate("Go")).children[1].children[0].value
     assert "x" * 20_000 in asked
     assert "a?stranger" in asked
     assert "<details" not in asked
