@@ -129,7 +129,7 @@ class AgentPanel(RunPanel):
     def _may_go_on(self) -> bool:
         """Stop cannot be heard while the kernel is busy, so no step starts then."""
         while not self._kernel.is_free.is_set():
-            status, self.status.value = self.status.value, "Waiting while another cell runs..."
+            status, self.status.value = self.status.value, "Waiting while the kernel is busy..."
             self._kernel.is_free.wait()
             self._stop_asked.wait(SETTLE_SECONDS)
             self.status.value = status

@@ -165,7 +165,7 @@ def test_enter_asks_the_whole_question_that_was_typed_while_busy(notebook):
 
 def test_no_step_starts_while_stop_cannot_be_heard(running):
     running.make_busy()
-    expect(running.panel).to_contain_text("Waiting while another cell runs")
+    expect(running.panel).to_contain_text("Waiting while the kernel is busy")
     asked = running.log
     running.click("Stop")
     running.free()
