@@ -23,7 +23,7 @@ class CsvError(Expected, ValueError):
     """The file cannot be used. The message says why."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Cell:
     value: str
     start: int  # The value is written in text[start:end]. Its quotes are outside of that.
