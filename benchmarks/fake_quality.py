@@ -18,10 +18,13 @@ QUESTIONS = Path(__file__).with_name("fake_questions.json")
 
 
 def mark(report: str, facts: list[str]) -> str:
-    if "I am not sure" in report or "I found nothing" in report:
-        return "needless doubt" if facts else "right to doubt"
-    is_right = facts and all(fact.casefold() in report.casefold() for fact in facts)
-    return "right" if is_right else "misleading"
+    has_doubt = "I am not sure" in report or "I found nothing" in report
+    has_facts = facts and all(fact.casefold() in report.casefold() for fact in facts)
+    if not has_doubt:
+        return "right" if has_facts else "misleading"
+    if not facts:
+        return "right to doubt"
+    return "doubt, with the facts" if has_facts else "doubt, without them"
 
 
 def marks(path: Path = QUESTIONS) -> Counter[str]:
@@ -33,4 +36,4 @@ def marks(path: Path = QUESTIONS) -> Counter[str]:
 if __name__ == "__main__":
     counts = marks(*map(Path, sys.argv[1:]))
     for name, count in counts.most_common():
-        print(f"{name:16}{count:4}{count / counts.total():7.1%}")
+        print(f"{name:22}{count:4}{count / counts.total():7.1%}")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 from course_lib.fake.words import is_filler, related_to, stem, stems_in, words_in
@@ -13,6 +13,8 @@ _DATE = (
     r"(?-i:January|February|March|April|May|June|July|August|September|October|November|December)"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\bin \d{4}|spring|summer|autumn|winter|\d-\d\d-\d"
 )
+_CURRENCY = r"(?:eur|usd|gbp|sek|nok|dkk|chf|pln|czk|jpy|cny|inr|cad|aud|brl)"
+_MONEY = rf"\d ?(?:euro|kr|dollar|pound|percent|{_CURRENCY}\b)|\b{_CURRENCY} ?\d|[€$£¥₹]"
 PRICE, ROUTE = "a price", "a way to travel"
 # The kinds of thing that can be asked for: how a question asks, and how a passage gives it.
 _KINDS = {
@@ -22,9 +24,9 @@ _KINDS = {
     ),
     PRICE: (
         r"how much|costs?|prices?|fares?|expensive|(?<!where do )(?:to|i|we) pay(?! with| by| in)",
-        r"(?<!deposit of )\d (?:euro|kr|dollar|pound|percent)|[€$£]|(?<!-)\bfree\b|prices include",
+        rf"(?<!deposit of )(?:{_MONEY})|(?<!-)\bfree\b|prices include",
     ),
-    "a time": (r"what time|how (?:late|early)|times|timetable|opening hours", _TIME),
+    "a time": (r"what time|times|timetable|opening hours", _TIME),
     "a date": (r"dates?|(?:which|what) (?:days?|months?|year)", _DATE),
     "a time or date": (r"when(?! (?:i|we|it|you|the)\b)", f"{_TIME}|{_DATE}"),
     "a frequency": (r"how (?:often|frequent\w*)", r"\bevery\b|daily|twice|\ban hour"),
@@ -47,20 +49,17 @@ _COUNTED = "#"  # marks a word that follows a number, as "beds" does in "22 beds
 
 @dataclass(frozen=True)
 class Need:
-    """A word or a kind of thing that an answer must have. Any of these stems will do."""
+    """A word or a kind of thing that an answer must have."""
 
     label: str
-    stems: frozenset[str]
+    stem: str
+    related: frozenset[str] = frozenset()  # These stems help the search, and never meet the need.
     is_word: bool = False
 
 
 def word_need(word: str) -> Need:
-    stems = frozenset(map(stem, [word, *related_to(word)]))
-    return Need(word.replace("_", "-"), stems, is_word=True)
-
-
-def without_related(need: Need) -> Need:
-    return replace(need, stems=frozenset([stem(need.label.replace("-", "_"))]))
+    related = frozenset(map(stem, related_to(word)))
+    return Need(word.replace("_", "-"), stem(word), related, is_word=True)
 
 
 def needs_of(question: str) -> list[Need]:
@@ -68,10 +67,9 @@ def needs_of(question: str) -> list[Need]:
     for kind, (asked, _) in _KINDS.items():
         question, times = re.subn(rf"(?i)\b(?:{asked})\b", " ", question)
         if times:
-            kinds.append(Need(kind, frozenset([kind])))
+            kinds.append(Need(kind, kind))
     for word in words_in(question.lower().partition("how many ")[2])[:1]:
-        counted = frozenset(_COUNTED + each for each in word_need(word).stems)
-        kinds.append(Need(f"a number of {word}", counted))
+        kinds.append(Need(f"a number of {word}", _COUNTED + stem(word)))
     words = [word_need(word) for word in words_in(question) if not is_filler(word)]
     return [*dict.fromkeys(words), *kinds]
 
@@ -85,4 +83,10 @@ def offers(text: str) -> frozenset[str]:
 
 def lacking(needs: Iterable[Need], *texts: str) -> list[Need]:
     """The needs that none of these texts meets."""
-    return [need for need in needs if all(need.stems.isdisjoint(offers(text)) for text in texts)]
+    return [need for need in needs if not any(need.stem in offers(text) for text in texts)]
+
+
+def unrelated(needs: Iterable[Need], *texts: str) -> list[Need]:
+    """The needs for which these texts do not even have a related word."""
+    missing = lacking(needs, *texts)
+    return [need for need in missing if not any(need.related & offers(text) for text in texts)]

@@ -5,7 +5,7 @@ from typing import Any
 
 from course_lib.fake.conversation import Conversation, Exchange
 from course_lib.fake.matching import Question
-from course_lib.fake.needs import lacking
+from course_lib.fake.needs import unrelated
 from course_lib.fake.pages import Page
 from course_lib.fake.words import related_to
 from course_lib.models.history import DENIED
@@ -46,7 +46,7 @@ class Notes:
             url
             for page in self.pages
             for url, words in page.links
-            if question.fit(page.title) and not lacking(question.subject, words)
+            if question.fit(page.title) and not unrelated(question.subject, words)
         ]
         results = list(filter(question.is_about, self.results))
         fits = {result.url: question.fit(result.title, result.text) for result in results}

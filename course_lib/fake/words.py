@@ -75,8 +75,7 @@ def stems_in(text: str) -> frozenset[str]:
 
 
 def is_filler(word: str) -> bool:
-    is_small_number = word.isdecimal() and len(word) < 4
-    return is_small_number or (stem(word) in _filler() and word.lower() not in _NOT_FILLER)
+    return stem(word) in _filler() and word.lower() not in _NOT_FILLER
 
 
 def related_to(word: str) -> list[str]:

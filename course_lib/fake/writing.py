@@ -24,21 +24,26 @@ def write_report(question: Question, pages: list[Page], *, drop_corrected: bool 
         limit = f"I can take a question of {MAX_QUESTION_CHARACTERS} characters at most"
         return Draft(f"I am not sure what you ask: {limit}. {_LIMIT}", [])
     quotes = _answers(question, pages, question.needs)
-    is_whole, missing = bool(quotes), []
-    for part in question.parts:
+    is_whole, missing, guesses = bool(quotes), [], []
+    for part in question.parts or [question.needs]:
         answers = _answers(question, pages, part)
         if is_whole:  # Then add only the pages that are all about this part.
             words = [need for need in part if need in question.subject]
             answers = [quote for quote in answers if not lacking(words, quote.page.title)]
         elif not answers:
             missing += part
+            guesses += _closest(question, pages, part)
         quotes += answers
+    if not quotes and not guesses:
+        return Draft(f'I found nothing that answers "{question.text:.200}". {_LIMIT}', [])
+    opening, notes = [], []
     if not quotes:
-        return _doubt(question, pages)
-    notes = []
-    if missing:
+        lacks = [need for guess in guesses for need in guess.lacks]
+        opening.append(f"I am not sure. The closest passage lacks {_listed(lacks)}. {_LIMIT}")
+    elif missing:
         together = " together" if len(missing) > 1 else ""
         notes.append(f"I am not sure about the rest. I did not find {_listed(missing)}{together}.")
+    quotes += guesses
     urls = {quote.page.url for quote in quotes}
     for page in pages:  # A page that corrects a quoted one is always quoted too.
         if urls.intersection(page.corrects) and page.url not in urls:
@@ -48,7 +53,7 @@ def write_report(question: Question, pages: list[Page], *, drop_corrected: bool 
         quotes = [quote for quote in quotes if quote.page.url not in corrected]
         notes += [f"I left out {url}, because a later page corrects it." for url in corrected]
     quotes.sort(key=lambda q: (pages.index(q.page), q.page.passages.index(q.passage)))
-    return _draft([], quotes, notes, is_sure=not missing)
+    return _draft(opening, quotes, notes, is_sure=not missing)
 
 
 def _answers(question: Question, pages: list[Page], needs: list[Need]) -> list[Quote]:
@@ -68,12 +73,14 @@ def _answers(question: Question, pages: list[Page], needs: list[Need]) -> list[Q
     return [quote for taken in chosen.values() for quote in taken][:MAX_QUOTES]
 
 
-def _doubt(question: Question, pages: list[Page]) -> Draft:
-    for closest in question.quotes(pages, question.needs)[:1]:
-        if len(set(question.subject) - set(closest.lacks)) > len(closest.lacks):
-            doubt = f"I am not sure. The closest passage lacks {_listed(closest.lacks)}. {_LIMIT}"
-            return _draft([doubt], [closest], [], is_sure=False)
-    return Draft(f'I found nothing that answers "{question.text:.200}". {_LIMIT}', [])
+def _closest(question: Question, pages: list[Page], needs: list[Need]) -> list[Quote]:
+    """The best passage, if it has most words of the subject or words related to them."""
+    subject = [need for need in needs if need in question.subject]
+    for quote in question.quotes(pages, needs)[:1]:
+        absent = [need for need in subject if need in quote.unrelated]
+        if len(absent) < len(subject) / 2:
+            return [quote]
+    return []
 
 
 def _draft(before: list[str], quotes: list[Quote], after: list[str], is_sure: bool) -> Draft:
@@ -86,4 +93,5 @@ def _draft(before: list[str], quotes: list[Quote], after: list[str], is_sure: bo
 
 
 def _listed(needs: list[Need]) -> str:
-    return ", ".join(f"'{need.label}'" if need.is_word else need.label for need in needs)[:200]
+    labels = [f"'{need.label}'" if need.is_word else need.label for need in needs]
+    return ", ".join(dict.fromkeys(labels))[:200]

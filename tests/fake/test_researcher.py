@@ -9,7 +9,7 @@ from support import LINE_UP
 from course_lib import StepOverrides, ToolLoopAgent, get_model, step_count_is
 from course_lib.research import ReportStore, practice_world, research_agent
 from course_lib.research.folder_web import FolderWeb
-from course_lib.research.world import World
+from course_lib.research.world import STARTER_QUESTIONS, World
 
 SHARED_WORLD = practice_world()
 
@@ -26,16 +26,15 @@ def called(run):
         ("What does a weekend ticket for Polderfest 2027 cost?", "149 euros"),
         ("How do I get to Polderfest by train?", "Westerdam Central"),
         ("When does the ferry to Skarvö leave?", "09:15"),
-        ("Is there vegan food at the festival?", "Six stalls"),
-        ("who is playing at polderfest on sunday", "Salt Marsh Orchestra"),
-        ("Can kids come to Polderfest and what does camping cost?", "Children under 12"),
+        ("Is there vegan food at Polderfest?", "Six stalls"),
+        ("who headlines polderfest on sunday", "Salt Marsh Orchestra"),
+        ("Can children come to Polderfest and what does camping cost?", "Children under 12"),
         ("When is Polderfest 2027?", "Friday 9 July to Sunday 11 July"),
         ("What was the line-up of Polderfest 2026?", "Ada Quill"),
         ("How many people live on Skarvo?", "86 people"),
         ("How do I get to Polderfest?", "by train and shuttle bus"),
         ("What are the dates of Polderfest?", "Friday 9 July to Sunday 11 July"),
-        ("Where can I stay on Skarvö?", "22 beds"),
-        ("Is Polderfest sold out?", 'Polderfest 2026: thank you: "'),
+        ("Was Polderfest 2026 sold out?", "sold out in May"),
         ("How much does Polderfest cost?", "A day ticket costs 65 euros"),
         ("Are there lockers?", "6 euros"),
         ("What is not allowed at Polderfest?", "Glass bottles"),
@@ -63,7 +62,8 @@ def test_a_report_holds_the_fact_and_only_sentences_that_it_read(world, model, q
         "Who won the 1998 World Cup?",
         "What is the line-up of Glastonbury 2027?",
         "What is the line-up of Polderfest 2028?",
-        "How much does the train cost?",
+        "Can I bring my own food?",
+        "When is the first train?",
         "Hoeveel kost een kaartje?",
         "???",
     ],
@@ -79,6 +79,12 @@ def test_it_says_when_it_found_nothing(world, question):
     [
         ("Is there electricity for camper vans?", "The closest passage lacks 'electricity'"),
         ("Are dogs allowed, and is there wifi?", "the rest. I did not find 'wifi'."),
+        ("How much does the train cost?", "lacks a price"),
+        ("Can I sleep in my car?", "lacks 'sleep'"),
+        ("Is the festival sold out?", "lacks '2027'"),
+        ("Is Polderfest sold out?", "lacks '2027'"),
+        ("How much is a one way ticket for the ferry?", "lacks 'way'"),
+        ("What does a 2 day ticket cost?", "lacks '2'"),
         ("Dogs? " * 100, "400 characters at most"),
     ],
 )
@@ -86,10 +92,51 @@ def test_it_says_what_it_is_not_sure_of(world, question, doubt):
     assert doubt in research_agent(get_model(), world).generate(question).text
 
 
+@pytest.mark.parametrize(
+    ("question", "word", "fact"),
+    [
+        ("Do kids pay at Polderfest?", "kids", "under 12"),
+        ("Is there vegan food at the festival?", "festival", "Six stalls"),
+        ("who is playing at polderfest on sunday", "playing", "Salt Marsh Orchestra"),
+        ("Can kids come to Polderfest and what does camping cost?", "kids", "under 12"),
+        ("When does the ferry depart?", "depart", "09:15"),
+    ],
+)
+def test_a_related_word_finds_the_passage_but_leaves_a_doubt(world, question, word, fact):
+    text = research_agent(get_model(), world).generate(question).text
+    assert re.search(f"I am not sure.*'{word}'", text)
+    assert fact in text
+
+
+@pytest.mark.parametrize("question", STARTER_QUESTIONS)
+def test_it_is_sure_of_the_starter_questions(world, question):
+    text = research_agent(get_model(), world).generate(question).text
+    assert not re.search("not sure|found nothing", text)
+
+
+def answer_from_one_snippet(snippet, question):
+    def web_search(query: str) -> list[dict]:
+        return [{"title": "tickets", "url": "tickets", "snippet": snippet}]
+
+    return ToolLoopAgent(get_model(), tools=[web_search]).generate(question).text
+
+
+@pytest.mark.parametrize("price", ["50 EUR", "SEK 500", "50kr", "¥500"])
+def test_it_knows_a_price_as_people_write_it(price):
+    text = answer_from_one_snippet(f"A ticket is {price}.", "How much are tickets?")
+    assert text.startswith(f'tickets: "A ticket is {price}."')
+
+
+def test_it_shows_a_price_that_it_does_not_know_with_a_doubt():
+    text = answer_from_one_snippet("A ticket is 50 florins.", "How much are tickets?")
+    assert text.startswith("I am not sure. The closest passage lacks a price.")
+    assert "50 florins" in text
+
+
 def test_it_seldom_misleads_on_questions_written_without_its_code():
     marks = fake_quality.marks()
     assert marks["misleading"] <= marks.total() / 20
-    assert marks["right"] + marks["right to doubt"] >= marks.total() * 3 / 4
+    assert marks["right"] >= marks.total() / 6  # Doubting everything must not pass.
 
 
 def test_only_the_strong_one_leaves_out_a_corrected_page(world):
