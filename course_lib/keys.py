@@ -1,7 +1,14 @@
 """Keeps keys out of everything that is shown, sent to a model or saved."""
 
+import re
+
 HIDDEN = "[your key]"
 _SHORTEST_KEY = 8  # Shorter ones are placeholders such as "ollama", and would garble normal text.
+# No provider gives out a key that looks like one word. It is a placeholder, or a weak password.
+_ONE_WORD = re.compile(r"[A-Za-z][a-z]{,13}")
+_NEARBY = 30  # characters on each side
+_END_OF_TEXT = re.compile(r'[\n"\\]')  # of a line, or of a string in JSON
+_NAMES_A_KEY = re.compile(r"(?i)(?:key|token|secret|password|bearer)(?![a-z])")
 _known: frozenset[str] = frozenset()
 
 
@@ -13,5 +20,21 @@ def remember_key(key: str | None) -> None:
 
 def hide_keys(text: str) -> str:
     for key in sorted(_known, key=len, reverse=True):
-        text = text.replace(key, HIDDEN)
+        if _ONE_WORD.fullmatch(key):
+            text = re.sub(key, _hidden_unless_in_a_sentence, text)
+        else:
+            text = text.replace(key, HIDDEN)
     return text
+
+
+def _hidden_unless_in_a_sentence(word: re.Match[str]) -> str:
+    """The word stays if it stands beside other words, and none of them says that it is a key."""
+    before = word.string[max(0, word.start() - _NEARBY) : word.start()]
+    after = word.string[word.end() : word.end() + _NEARBY]
+    # A streamed reply comes one word at a time, and such a piece starts with a space.
+    follows_a_word = re.search(r'[\w,"] [A-Za-z]*\Z', before)
+    precedes_a_word = re.match(r"[a-z]*,? \w", after)
+    neighbours = f"{_END_OF_TEXT.split(before)[-1]} {_END_OF_TEXT.split(after)[0]}"
+    if (follows_a_word or precedes_a_word) and not _NAMES_A_KEY.search(neighbours):
+        return word[0]
+    return HIDDEN
