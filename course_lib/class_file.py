@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 NAME = "class.toml"
 MAX_BYTES, MAX_TEXT = 100_000, 100
+MAX_MANUAL_POINTS = 1_000
 END_OF_DAY = time(23, 59, 59)
 _EXAMPLES = {
     "title": '"AI for developers"',
@@ -170,8 +171,8 @@ def _assignment(name: str, values: object) -> Assignment:
     if exercises == []:
         given.show_how("exercises", "The list is empty.")
     manual_points = given.get("manual_points", int | float) or 0
-    if not 0 <= manual_points <= 1_000:
-        given.show_how("manual_points", "It must be from 0 to 1000.")
+    if not 0 <= manual_points <= MAX_MANUAL_POINTS:
+        given.show_how("manual_points", f"It must be from 0 to {MAX_MANUAL_POINTS}.")
     return Assignment(name, tuple(exercises or ()), due, manual_points)
 
 

@@ -14,6 +14,9 @@ from course_lib.agent.log import ending_log, printable
 from course_lib.connecting import connect as connect_model
 from course_lib.defaults import get_model, served_fakes
 from course_lib.failures import Expected
+from course_lib.files import keep_copy
+from course_lib.folder import course_folder
+from course_lib.generated import GeneratedFiles, generated_files
 from course_lib.settings import go_offline
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -53,8 +56,14 @@ def research(
         except (Exception, KeyboardInterrupt) as error:
             if not (agent.last_run and agent.last_run.steps):
                 raise
-            agent.last_run.save(kept := default_file().with_name("last_run.json"))
-            fail(f"{str(error) or 'Interrupted.'}\nThe run so far is in {kept}. load_run opens it.")
+            path = default_file().with_name("last_run.json")
+            said = (
+                f"{str(error) or 'Interrupted.'}\nThe run so far is in {path}. load_run opens it."
+            )
+            if path.exists():
+                said += f" An earlier run is now {keep_copy(path, 'old').name}."
+            agent.last_run.save(path)
+            fail(said)
         assert agent.last_run is not None
         typer.echo(ending_log(agent.last_run))
         report = world.report_of(agent.last_run)
@@ -63,6 +72,7 @@ def research(
     sources = [f"[{number}] {url}" for number, url in enumerate(report["sources"], start=1)]
     heading = f"\nReport {report['id']}: {report['query']}\n"
     say("\n".join([heading, report["summary"], "", *sources]))
+    say(f"\nThe report is saved in {world.store.place}")
 
 
 @app.command()
@@ -93,7 +103,8 @@ def serve(port: Annotated[int, typer.Option(min=0, max=65535)] = 8000) -> None:
 
     with errors_as_messages():
         model_name = get_model().name
-        site = create_app(get_model, configured_world())
+        world = configured_world()
+        site = create_app(get_model, world)
         site.include_router(chat_routes(served_fakes()))
         server = server_for(site)
     try:
@@ -107,7 +118,8 @@ def serve(port: Annotated[int, typer.Option(min=0, max=65535)] = 8000) -> None:
         f"Serving {model_name} at {address} (Ctrl+C stops it). Try one of these:\n"
         f"  curl {endpoint} -H 'Content-Type: application/json' -d '{question}'\n"
         f'  import httpx2; httpx2.post("{endpoint}", json={question}, timeout=600).json()\n'
-        f"For any OpenAI client, the base URL is {address}/v1 and the model is 'fake'."
+        f"For any OpenAI client, the base URL is {address}/v1 and the model is 'fake'.\n"
+        f"Reports are saved in {world.store.place}"
     )
     server.run([listener])
 
@@ -127,7 +139,7 @@ def submit(
 def grade(
     submissions: Annotated[Path, typer.Argument(callback=existing, help="A folder or a zip.")],
     out: Annotated[Path, typer.Option(file_okay=False, help="Where the gradebook goes.")],
-    solutions: Path = Path("solutions"),
+    solutions: Annotated[Path | None, typer.Option(help="Default: the course folder's.")] = None,
     assignment: Annotated[str, typer.Option(help="Its name in class.toml.")] = "",
     roster: Annotated[
         Path | None,
@@ -153,7 +165,7 @@ def grade(
             batch.grade(
                 submissions,
                 out.expanduser(),
-                solutions.expanduser(),
+                solutions.expanduser() if solutions else instructors_folder() / "solutions",
                 assignment=assignment,
                 roster=roster,
                 column=column,
@@ -185,7 +197,7 @@ def install(extra: Annotated[str, typer.Argument(help="frameworks, postgres or s
     with errors_as_messages():
         if not extras.install(extra.lower()):
             fail("The install failed. Check your network, and read the lines above.")
-    say("Installed. Restart the kernel of any notebook that is open.")
+    say(f"Installed in {sys.prefix}. Restart the kernel of any notebook that is open.")
 
 
 @app.command()
@@ -205,12 +217,19 @@ def site(
     folder: Annotated[Path, typer.Argument(file_okay=False, help="New, or an older site.")],
 ) -> None:
     """Write the course as a static site, which runs in the browser with no install."""
+    from course_lib.extras import need
     from course_lib.teacher.handout.command import summary_of, this_course
-    from course_lib.teacher.site.build import build_site
+    from course_lib.teacher.site.build import build_site, check_place
+    from course_lib.teacher.site.outputs import add_outputs
 
     with errors_as_messages():
-        say("\n".join(summary_of(course := this_course())))
-        say(build_site(course, folder.expanduser()))
+        need("site")
+        check_place(folder.expanduser())
+        course = this_course()
+        say("\n".join([*summary_of(course), "Running the lessons on the fake model..."]))
+        for line in add_outputs(course):
+            say(line)
+        say("\n".join(build_site(course, folder.expanduser())))
 
 
 @app.command()
@@ -219,8 +238,9 @@ def slides() -> None:
     from course_lib.teacher.authoring.slides import build
     from course_lib.teacher.handout.contents import course_in
 
-    with errors_as_messages():
-        say("\n".join(build(in_the_checkout("slides"), course_in(Path()).outline)))
+    root = instructors_folder()
+    with errors_as_messages(), naming_what_is_written(root) as files:
+        say("\n".join(build(root / "slides", course_in(root).outline, files)))
 
 
 @app.command()
@@ -229,7 +249,7 @@ def new_exercise(name: str) -> None:
     from course_lib.teacher.authoring import exercises
 
     with errors_as_messages():
-        path = exercises.new_exercise(in_the_checkout("solutions"), name)
+        path = exercises.new_exercise(instructors_folder() / "solutions", name)
     say(f"Edit {path} in JupyterLab. Then run: course prove {name}")
 
 
@@ -241,17 +261,17 @@ def prove(
     from course_lib.teacher.authoring import exercises
 
     with errors_as_messages():
-        report(exercises.prove(in_the_checkout("solutions"), names or []))
+        report(exercises.prove(instructors_folder() / "solutions", names or []))
 
 
 @app.command()
 def exercises() -> None:
-    """For authors: write exercises/ from solutions/. This overwrites any work in exercises/."""
-    from course_lib.teacher.authoring.exercises import write_exercises
+    """For authors: write exercises/ again, from solutions/. Any work there moves to replaced/."""
+    from course_lib.teacher.authoring import exercises
 
-    with errors_as_messages():
-        written = write_exercises(in_the_checkout("solutions"), Path("exercises"))
-    say(f"Wrote {written} files in exercises.")
+    root = instructors_folder()
+    with errors_as_messages(), naming_what_is_written(root) as files:
+        exercises.write_exercises(root / "solutions", root / "exercises", files)
 
 
 @app.command()
@@ -263,18 +283,29 @@ def refresh(
     """For authors: run notebooks on the fake model and save their outputs."""
     from nbclient.exceptions import CellExecutionError, CellTimeoutError
 
-    from course_lib.teacher.authoring import refresh as notebook_files
+    from course_lib.teacher.authoring.refresh import notebooks_with_outputs, refreshed
 
     go_offline()
-    paths = notebooks or notebook_files.notebooks_with_outputs(Path())
+    paths = notebooks or notebooks_with_outputs(course_folder())
     if not paths:
-        fail("There are no lessons here. Run this in the course's top folder, or name a notebook.")
-    for path in paths:
+        fail(f"There are no lessons in {course_folder()}. Name a notebook.")
+    with errors_as_messages(), naming_what_is_written(course_folder()) as files:
+        for path in paths:
+            say(f"Running {path.name}")
+            try:
+                files.write(path, refreshed(path))
+            except (CellExecutionError, CellTimeoutError, ValueError) as error:
+                fail(f"{error}\n{path} did not run, and is unchanged. Fix it and try again.")
+
+
+@contextmanager
+def naming_what_is_written(folder: Path) -> Iterator[GeneratedFiles]:
+    with generated_files(folder) as files:
         try:
-            notebook_files.refresh(path)
-        except (CellExecutionError, CellTimeoutError, ValueError) as error:
-            fail(f"{error}\n{path} did not run, and is unchanged. Fix it and try again.")
-        typer.echo(f"Saved {path}")
+            yield files
+        finally:
+            written = [f"Wrote {path}" for path in dict.fromkeys(files.written)]
+            say("\n".join(written + files.lines_on_copies()) or "No file has changed.")
 
 
 @contextmanager
@@ -290,10 +321,11 @@ def errors_as_messages() -> Iterator[None]:
         fail(str(error))
 
 
-def in_the_checkout(folder: str) -> Path:
-    if not Path("solutions").is_dir():
-        fail("Run this in the top folder of the instructor's copy, which holds solutions/.")
-    return Path(folder)
+def instructors_folder() -> Path:
+    folder = course_folder()
+    if not (folder / "solutions").is_dir():
+        fail(f"{folder} has no solutions/. Run this in the instructor's copy of the course.")
+    return folder
 
 
 def report(findings: Iterator[tuple[bool, str]]) -> NoReturn:

@@ -5,6 +5,7 @@ from getpass import getpass
 
 from course_lib.browser import refuse_in_browser
 from course_lib.defaults import get_model
+from course_lib.failures import expected
 from course_lib.providers.known import PROVIDERS
 from course_lib.settings import SettingsError, save_settings, setting
 from course_lib.trial import try_out
@@ -58,10 +59,13 @@ def connect(
     undone = [
         n for n in new if n != role and new[n] in ("", "fake") and setting(n) not in (None, "fake")
     ]
-    save_settings(new)
+    path, earlier_keys = save_settings(new)
+    for name in earlier_keys:
+        print(f"The key that you had before is kept as {name}.")
     if undone:
         print(f"Back at their defaults: {', '.join(undone)}.")
-    print(f"Saved. Run your notebook again from the top, and it will use {chosen.name}.")
+    print(f"Saved in {path}")
+    print(f"Run your notebook again from the top, and it will use {chosen.name}.")
 
 
 def _server_settings(model: str, address: str) -> dict[str, str]:
@@ -78,6 +82,18 @@ def _server_settings(model: str, address: str) -> dict[str, str]:
     if variable := "COURSE_API_KEY" if address else provider and provider.key_variable:
         has_one = new.get(variable, setting(variable))
         without = "to keep the one you have" if has_one else "if there is none"
-        if key := getpass(f"Paste your key, or just press Enter {without}: ").strip():
+        if key := _asked_secretly(f"Paste your key, or just press Enter {without}: "):
             new[variable] = key
     return new
+
+
+def _asked_secretly(prompt: str) -> str:
+    try:
+        return getpass(prompt).strip()
+    except KeyboardInterrupt:
+        raise expected(KeyboardInterrupt("You stopped it, and nothing was saved.")) from None
+    except (EOFError, NotImplementedError):  # The second is a kernel that nobody is watching.
+        raise SettingsError(
+            "connect asks for the key, but got no answer, so nothing was saved. "
+            "Run it in JupyterLab or in a terminal."
+        ) from None

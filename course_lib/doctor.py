@@ -7,10 +7,10 @@ from contextlib import suppress
 from difflib import get_close_matches
 from functools import partial
 from importlib import metadata
-from pathlib import Path
 
 from course_lib import settings
 from course_lib.defaults import get_model
+from course_lib.folder import course_folder
 from course_lib.hub import own_kernel
 from course_lib.keys import HIDDEN, hide_keys
 from course_lib.providers.fuse import fuse_limit
@@ -89,8 +89,10 @@ def _kernel() -> str:
 
 
 def _settings() -> str:
-    path = settings.dotenv_path()
-    for folder in (Path.cwd(), *Path.cwd().parents[:1], *([path.parent] if path else [])):
+    path, course = settings.dotenv_path(), course_folder()
+    for folder in (course, course / "notebooks", course / "exercises"):
+        if folder != course and (folder / ".env").is_file():
+            raise ValueError(f"{folder / '.env'} is not read. Move its lines to {course / '.env'}")
         for name in (".env.txt", "env.txt", ".env.example.txt"):
             if (folder / name).is_file():
                 raise ValueError(
@@ -117,7 +119,7 @@ def _settings() -> str:
             advice = f"Did you mean {close[0]}?" if close else "See docs/settings.md."
             raise ValueError(f"{name} is not a setting. {advice}")
     fuse_limit()
-    return f"read from {path}" if path else "no .env file, which is fine"
+    return f"read from {path}" if path else f"{course} has no .env file, which is fine"
 
 
 def _model(role: str, online: bool) -> str:
@@ -145,8 +147,9 @@ def _store(online: bool) -> str:
     url = settings.setting("COURSE_DATABASE_URL")
     if url and engine_for(url).name != "sqlite" and not online:
         return f"PostgreSQL ({NOT_CALLED})"
-    ReportStore().latest(1)
-    return "it opens"
+    store = ReportStore()
+    store.latest(1)
+    return f"it opens, in {store.place}"
 
 
 def _without_keys(text: str) -> str:

@@ -4,15 +4,14 @@ import os
 import subprocess
 import sys
 from importlib import metadata
-from pathlib import Path
 
 from packaging.requirements import Requirement
 
 from course_lib.browser import refuse_in_browser
 from course_lib.failures import Expected
+from course_lib.folder import LIBRARY
 
 _PACKAGE = "llm-agents-course"
-_COURSE_FOLDER = Path(__file__).parent.parent
 
 
 class MissingExtra(Expected, ImportError):
@@ -37,9 +36,10 @@ def install(extra: str) -> bool:
     wanted = [f"{r.name}[{','.join(r.extras)}]{r.specifier}" for r in _requirements(extra)]
     command = [sys.executable, "-m", "pip", "install", *(w.replace("[]", "") for w in wanted)]
     uv = os.environ.get("UV")  # `uv run` sets it, and the launchers use `uv run`.
-    if uv and (_COURSE_FOLDER / "uv.lock").exists():
+    project = LIBRARY.parent  # the one that this Python belongs to, wherever the command is typed
+    if uv and (project / "uv.lock").exists():
         options = ["--frozen", "--inexact", "--no-dev", "--no-install-project"]
-        command = [uv, "sync", *options, "--project", str(_COURSE_FOLDER), "--extra", extra]
+        command = [uv, "sync", *options, "--project", str(project), "--extra", extra]
     return subprocess.call(command) == 0
 
 

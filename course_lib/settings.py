@@ -1,4 +1,4 @@
-"""Settings: the environment first, then the nearest `.env` file."""
+"""Settings: the environment first, then the `.env` file in the course folder."""
 
 import json
 import os
@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from dotenv import find_dotenv
 from dotenv.parser import Binding, parse_stream
 
 from course_lib.failures import Expected
 from course_lib.files import write_whole
+from course_lib.folder import course_folder
 from course_lib.keys import remember_key
 
 # python-dotenv's own switch. The tests set it, so that nobody's .env can put them online.
@@ -73,8 +73,8 @@ def given_names() -> list[str]:
 def dotenv_path() -> Path | None:
     if os.environ.get(IGNORE_DOTENV, "").lower() in ("1", "true", "t", "yes", "y"):
         return None
-    found = find_dotenv(usecwd=True)
-    return Path(found) if found else None
+    path = course_folder() / ".env"
+    return path if path.is_file() else None
 
 
 def saved_lines(path: Path | None = None) -> list[Binding]:
@@ -95,22 +95,48 @@ def _saved_settings() -> dict[str, str]:
     return {line.key.upper(): line.value for line in saved_lines() if line.key and line.value}
 
 
-def save_settings(new: Mapping[str, str]) -> None:
-    """Put these in `.env`, in the course folder if there is none yet. Other lines are kept."""
-    folders = [Path.cwd(), *Path.cwd().parents]
-    course = next((folder for folder in folders if (folder / "course_lib").is_dir()), Path.cwd())
-    path = dotenv_path() or course / ".env"
-    kept = [
-        line.original.string for line in saved_lines(path) if (line.key or "").upper() not in new
-    ]
-    lines = [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in new.items()]
+def save_settings(new: Mapping[str, str]) -> tuple[Path, list[str]]:
+    """Put these in `.env`, and keep its other lines.
+
+    A provider shows a key only once, so a key that is replaced stays under another name.
+    Returns the file, and those names.
+    """
+    path = course_folder() / ".env"
+    old_lines = saved_lines(path)
+    old_values = {line.key.upper(): line.value for line in old_lines if line.key}
+    earlier_keys: dict[str, str] = {}
+    for line in old_lines:
+        name = (line.key or "").upper()
+        if name in new and name.endswith("API_KEY") and line.value and line.value != new[name]:
+            earlier_keys[_free_name(name, line.value, old_values | earlier_keys)] = line.value
+
+    values = {**earlier_keys, **new}
+    kept = [line.original.string for line in old_lines if (line.key or "").upper() not in values]
+    lines = [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
     text = "\n".join(["".join(kept).rstrip(), *lines]).lstrip() + "\n"
     write_whole(path, text.encode(), private=True)
+    return path, list(earlier_keys)
+
+
+def _free_name(variable: str, key: str, taken: Mapping[str, str | None]) -> str:
+    number = 1
+    while taken.get(f"EARLIER_{number}_{variable}", key) != key:
+        number += 1
+    return f"EARLIER_{number}_{variable}"
+
+
+def offline_environment() -> dict[str, str]:
+    """For a process that must use the defaults and hold no keys."""
+    environment = {IGNORE_DOTENV: "1"}
+    for name, value in os.environ.items():
+        if not name.startswith(("COURSE_", "OPENAI_")) and not name.endswith("_API_KEY"):
+            environment.setdefault(name, value)
+    return environment
 
 
 def go_offline() -> None:
-    """Make this process, and those that it starts, use the defaults and hold no keys."""
-    for name in list(os.environ):
-        if name.startswith(("COURSE_", "OPENAI_")) or name.endswith("_API_KEY"):
-            del os.environ[name]
+    """Do so for this process, and for those that it starts."""
+    environment = offline_environment()
+    for name in os.environ.keys() - environment.keys():
+        del os.environ[name]
     os.environ[IGNORE_DOTENV] = "1"

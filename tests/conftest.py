@@ -64,6 +64,7 @@ def world():
 def dotenv(tmp_path, monkeypatch):
     """Work in a subfolder of a new course folder, and give the path of its .env."""
     (tmp_path / "notebooks").mkdir()
+    (tmp_path / "class.toml").touch()
     monkeypatch.chdir(tmp_path / "notebooks")
     monkeypatch.delenv("PYTHON_DOTENV_DISABLED")
     return tmp_path / ".env"

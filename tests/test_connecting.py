@@ -6,7 +6,7 @@ import openai
 import pytest
 from support import completion
 
-from course_lib import connect, connecting, get_model
+from course_lib import connect, connecting, doctor, get_model
 from course_lib.providers.known import PROVIDERS
 from course_lib.settings import setting
 
@@ -86,6 +86,28 @@ def test_a_small_models_limits_do_not_follow_you_to_the_next(provider, capsys):
     connect("anthropic/big")
     assert not {"temperature", "max_tokens"} & set(provider.requests[-1].body)
     assert "defaults: COURSE_TEMPERATURE, COURSE_MAX_REPLY_TOKENS." in capsys.readouterr().out
+
+
+def test_a_key_that_is_replaced_is_kept_and_not_used(provider, dotenv, monkeypatch):
+    keys = ["sk-first-0123456789", "sk-second-0123456789", "sk-third-0123456789"]
+    for key in (*keys, keys[-1]):
+        monkeypatch.setattr(connecting, "getpass", lambda prompt, key=key: key)
+        connect("anthropic/small")
+    text = dotenv.read_text(encoding="utf-8")
+    assert [text.count(key) for key in keys] == [1, 1, 1]
+    assert get_model().client.api_key == keys[-1]
+    assert "read from" in doctor._settings()
+
+
+def test_stopping_at_the_key_box_is_short_and_saves_nothing(provider, dotenv, monkeypatch):
+    def interrupted(prompt):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(connecting, "getpass", interrupted)
+    with pytest.raises(KeyboardInterrupt) as stop:
+        connect("anthropic/small")
+    assert len(stop.value._render_traceback_()) == 1
+    assert not dotenv.exists()
 
 
 def test_a_key_in_place_of_the_model_is_not_repeated(provider):

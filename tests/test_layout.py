@@ -10,7 +10,8 @@ from support import ROOT
 # A package may import those on earlier lines, and none on its own line.
 LAYERS = [
     {"failures", "files", "keys", "class_file", "hub"},
-    {"browser"},
+    {"browser", "generated"},
+    {"folder"},
     {"settings", "extras"},
     {"models"},
     {"agent", "wire"},

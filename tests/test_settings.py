@@ -123,6 +123,7 @@ def test_tests_and_kernels_are_offline_unless_they_opt_out(tmp_path, workers):
     files = {
         "conftest.py": (ROOT / "conftest.py").read_text(encoding="utf-8"),
         ".env": "COURSE_MODEL=openai/small",
+        "class.toml": "",
         "test_it.py": "import pytest\nfrom course_lib import get_model\n"
         "def test_offline(): assert get_model().name == 'fake-cheap'\n"
         "@pytest.mark.own_settings\ndef test_own(): assert get_model().name == 'small'\n",

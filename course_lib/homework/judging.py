@@ -18,6 +18,10 @@ Namespace = dict[str, Any]
 _NO_ERROR = "no error"
 
 
+class Doubtful(Wrong):
+    """An answer failed a case, but the cause may be this computer or this Python."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     status: Status
@@ -29,6 +33,7 @@ class Outcome:
     run: Run | None = None
     timed_out: bool = False
     is_in_doubt: bool = False  # The cause may be the computer, and not the answer.
+    is_hidden_case: bool = False
 
     @property
     def lines(self) -> dict[str, str]:
@@ -57,7 +62,7 @@ def judge(exercise: Exercise, namespace: Namespace, hidden: Cases | None = None)
             case = "a hidden case: the same task as the visible ones, with other values"
             hint = "" if outcome.expected == _NO_ERROR else outcome.hint  # It may quote a value.
             outcome = replace(outcome, expected="", got="", printed="", run=None)
-            return replace(outcome, case=case, hint=hint)
+            return replace(outcome, case=case, hint=hint, is_hidden_case=True)
     return Outcome("passed")
 
 
@@ -69,6 +74,7 @@ def _try_case(
         run_guarded(partial(exercise.judge, *answers, **values), printed, exercise.seconds)
     except Wrong as wrong:
         outcome = Outcome("not yet", "", wrong.expected, wrong.got, wrong.hint, run=wrong.run)
+        outcome = replace(outcome, is_in_doubt=isinstance(wrong, Doubtful))
     except NotImplementedError as stub:
         hint = "Put your code in place of `raise NotImplementedError()`, and run that cell again."
         outcome = Outcome("not started", hint=str(stub) or hint)
@@ -77,13 +83,7 @@ def _try_case(
         hint = "Does it sleep, or wait for a network? If not, the computer was busy: try again."
         outcome = Outcome("endless", got=got, hint=hint, timed_out=True, is_in_doubt=True)
     except Endless as stop:
-        outcome = Outcome(
-            "endless",
-            expected="the code comes to an end",
-            got=f"{str(stop) or 'It kept running'}, so we stopped it.",
-            hint="This is an endless loop. What should end it, and can that ever become true?",
-            timed_out=isinstance(stop, TimeIsUp),
-        )
+        outcome = _after_a_stop(stop, exercise)
     except KeyboardInterrupt:
         raise
     except BaseException as error:
@@ -92,6 +92,26 @@ def _try_case(
     else:
         return Outcome("passed")
     return replace(outcome, printed=printed.getvalue())
+
+
+def _after_a_stop(stop: Endless, exercise: Exercise) -> Outcome:
+    timed_out = isinstance(stop, TimeIsUp)
+    if timed_out and exercise.seconds:  # Such an answer may do real work, which takes time.
+        return Outcome(
+            "endless",
+            expected=f"it needs at most {exercise.seconds:g} seconds",
+            got="It needed more, so we stopped it.",
+            hint="Either a loop never ends, or the code has too much to do, such as a large file.",
+            timed_out=True,
+            is_in_doubt=True,
+        )
+    return Outcome(
+        "endless",
+        expected="the code comes to an end",
+        got=f"{str(stop) or 'It kept running'}, so we stopped it.",
+        hint="This is an endless loop. What should end it, and can that ever become true?",
+        timed_out=timed_out,
+    )
 
 
 def _place(error: BaseException, namespace: Namespace) -> str:

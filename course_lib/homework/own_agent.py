@@ -1,7 +1,6 @@
 """Tries an agent that we know nothing about. Its saved run tells us which calls are valid."""
 
 import os
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,9 @@ from course_lib.agent.log import ending_log
 from course_lib.agent.loop import ToolLoopAgent
 from course_lib.agent.run import Run
 from course_lib.fake.replay import Replay, ReplayError, first_difference
+from course_lib.homework.comparing import Comparable
 from course_lib.homework.exercise import Wrong, demand
+from course_lib.homework.judging import Doubtful
 from course_lib.homework.project_files import (
     FOLDER,
     RUN_FILE,
@@ -89,14 +90,14 @@ class OwnAgent:
 
         expected = "the saved run, played back, goes exactly as it did"
         try:
-            run = self._run(Replay(self.saved, _in_any_order), as_recorded)
+            run = self._run(Replay(self.saved, Comparable), as_recorded)
         except ReplayError as error:
             got = str(error).partition("\nA replay")[0]
-            raise Wrong(expected, got, _WHY_IT_DIFFERS, self._agent.last_run) from None
+            raise Doubtful(expected, got, _WHY_IT_DIFFERS, self._agent.last_run) from None
         hint = "Build the agent on the `model` that `make_agent` is given, and on no other."
         demand(all(step.is_replay for step in run.steps), expected, "another model answered", hint)
-        if difference := first_difference(_events_of(self.saved), _events_of(run), _in_any_order):
-            raise Wrong(expected, difference, _WHY_IT_DIFFERS, run)
+        if difference := first_difference(_events_of(self.saved), _events_of(run), Comparable):
+            raise Doubtful(expected, difference, _WHY_IT_DIFFERS, run)
 
     def _run(self, model: Model, decide: Callable[[Run, ToolCall], bool]) -> Run:
         with in_a_copy():
@@ -143,11 +144,6 @@ def _saved_run() -> Run:
         run,
     )
     return run
-
-
-def _in_any_order(text: str) -> list[str]:
-    """A set, or a folder's files, come in another order on another computer. That is no fault."""
-    return sorted(re.findall(r"\w+|\S", text.replace("\\n", " ")))
 
 
 def _demand_no_full_path(make_agent: Any) -> None:

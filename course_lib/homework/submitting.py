@@ -1,6 +1,5 @@
 """`course submit`: marks the saved notebooks as the instructor will, and writes the zip."""
 
-import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -10,25 +9,24 @@ from course_lib.agent.log import one_line
 from course_lib.browser import IN_BROWSER
 from course_lib.browser.download import download
 from course_lib.class_file import Assignment
-from course_lib.files import write_whole, zipped
+from course_lib.files import keep_copy, write_whole, zipped
+from course_lib.folder import course_folder
+from course_lib.generated import KEPT_FOLDER
 from course_lib.homework.assignments import ASSIGNED_FILE, assignments_in
-from course_lib.homework.marking.contents import is_agent_md, read_contents
+from course_lib.homework.marking.contents import Contents, Version, is_agent_md, read_contents
 from course_lib.homework.marking.files import files_on_disk
 from course_lib.homework.marking.key import AnswerKey, visible_key
 from course_lib.homework.marking.limits import Limits
 from course_lib.homework.marking.marks import Marks, mark
+from course_lib.homework.marking.shown import MANIFEST, Shown, manifest_of
 from course_lib.homework.project_files import project_files_in
-
-MANIFEST, FORMAT = "submission.json", 1
 
 
 def make_submission(start: Path, name: str) -> str:
     """Write the zip, and return what to tell the student."""
-    folder = next((f for f in (start, start / "exercises") if (f / ASSIGNED_FILE).exists()), None)
-    if folder is None:
-        raise ValueError(
-            "Your homework is not here. Run this in the course folder or in exercises."
-        )
+    folder = start if (start / ASSIGNED_FILE).exists() else course_folder() / "exercises"
+    if not (folder / ASSIGNED_FILE).exists():
+        raise ValueError(f"Your homework is not in {folder}. Run this in your course folder.")
     key, name = visible_key(folder), " ".join(name.split())[:100]
     assignments = assignments_in(folder)
     assigned = dict.fromkeys(exercise for each in assignments for exercise in each.exercises)
@@ -42,16 +40,20 @@ def make_submission(start: Path, name: str) -> str:
         if len(file.path.parts) == 1 and (file.suffix == ".ipynb" or is_agent_md(file))
     ]
     contents = read_contents([*files, *project_files_in(folder)])
-    marks, _ = mark(contents, key, Limits(), Event())
+    marks, counted = mark(contents, key, Limits(), Event())
 
     label = re.sub(r"\W+", "_", name).strip("_")
     target = folder / (f"submission_{label}.zip" if label else "submission.zip")
     used = {version.file for version in contents.versions}
     entries = {str(f.path): f.read() for f in files if str(f.path) in used or is_agent_md(f)}
-    entries[MANIFEST] = json.dumps({"format": FORMAT, "name": name}).encode()
-    write_whole(target, zipped(entries | next(iter(contents.projects), {})))
+    entries[MANIFEST] = manifest_of(name, _shown(contents, marks, counted))
+    data = zipped(entries | next(iter(contents.projects), {}))
 
-    lines = [*_summary(marks, key, assignments), *marks.notes]
+    lines = [*_summary(marks, key, assignments), *marks.notes, *marks.attempts]
+    if target.exists() and target.read_bytes() != data:  # It may be the only copy of older work.
+        kept = keep_copy(target, "old", folder / KEPT_FOLDER)
+        lines.append(f"Your earlier zip is kept as {kept.resolve()}")
+    write_whole(target, data)
     lines.append(
         "The zip holds what was saved. If a tab shows unsaved work, save and submit again."
     )
@@ -59,6 +61,17 @@ def make_submission(start: Path, name: str) -> str:
         lines.append("The zip has no name in it. Give yours, unless you upload it while logged in.")
     last = download(target) if IN_BROWSER else f"Hand in this file: {target.resolve()}"
     return "\n".join([*lines, last])
+
+
+def _shown(contents: Contents, marks: Marks, counted: dict[str, Version]) -> Shown:
+    shown: Shown = {}
+    for version in contents.versions:
+        shown[version.id] = {
+            exercise: outcome.status == "passed" and counted[exercise] == version
+            for exercise, outcome in marks.outcomes.items()
+            if counted[exercise].homework == version.homework
+        }
+    return shown
 
 
 def _summary(marks: Marks, key: AnswerKey, assignments: list[Assignment]) -> list[str]:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +13,7 @@ MAX_FILES = 2_000
 MAX_FILE_BYTES = 30_000_000
 MAX_CHARACTERS = 30_000_000  # in all files together
 MAX_PDF_PAGES = 2_000
+_pages_of_known_pdfs: dict[bytes, list[str]] = {}
 
 
 @dataclass
@@ -107,6 +109,14 @@ def _rst(path: Path) -> list[str]:
 
 
 def _pdf(path: Path) -> list[str]:
+    """Reading one takes seconds, and the checks of a project build its agent many times."""
+    digest = sha256(path.read_bytes()).digest()
+    if digest not in _pages_of_known_pdfs:
+        _pages_of_known_pdfs[digest] = _pages_of_pdf(path)
+    return _pages_of_known_pdfs[digest]
+
+
+def _pages_of_pdf(path: Path) -> list[str]:
     from pypdf import PdfReader
 
     logging.getLogger("pypdf").setLevel(logging.ERROR)

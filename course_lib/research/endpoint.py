@@ -13,6 +13,7 @@ from fastapi import Depends, FastAPI, HTTPException, Query, Request
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, StringConstraints, ValidationError
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
 from course_lib.agent.tools import tool
@@ -99,6 +100,10 @@ def create_app(new_model: Callable[[], Model], world: World) -> FastAPI:
     @app.exception_handler(StoreError)
     def store_failed(request: Request, error: StoreError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 503)
+
+    @app.exception_handler(ClientDisconnect)
+    def client_left(request: Request, error: ClientDisconnect) -> JSONResponse:
+        return JSONResponse({"detail": "The request ended early."}, 400)  # Nobody reads it.
 
     return app
 

@@ -14,6 +14,8 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.schema import CreateTable
 
 from course_lib.failures import Expected
+from course_lib.files import write_whole
+from course_lib.folder import course_folder, is_from_a_wheel
 from course_lib.settings import SettingsError, setting
 
 Report = dict[str, Any]
@@ -80,6 +82,14 @@ class ReportStore:
             raise ValueError(f"The limit must be 0 or more, not {limit}.")
         return self._select(REPORTS.select().order_by(REPORTS.c.id.desc()).limit(limit))
 
+    @property
+    def place(self) -> str:
+        """The file or the database, without any login."""
+        url = self._engine.url
+        if self._engine.name == "sqlite":
+            return url.database or "memory"
+        return f"the database {url.database} on {url.host or 'this computer'}"
+
     def __repr__(self) -> str:
         return f"<ReportStore on {self._engine.name}>"
 
@@ -107,12 +117,13 @@ class ReportStore:
 
 
 def default_file() -> Path:
-    """One place, whatever the working folder: in the course folder, or else the home folder."""
-    course = Path(__file__).parents[2]
-    is_course_folder = (course / "pyproject.toml").exists()
-    folder = course / ".course" if is_course_folder else Path.home() / ".llm-agents-course"
-    folder.mkdir(exist_ok=True)
-    return folder / "reports.db"
+    path = course_folder() / ".course" / "reports.db"
+    path.parent.mkdir(exist_ok=True)
+    if is_from_a_wheel() and not path.exists():
+        earlier = Path.home() / ".llm-agents-course" / "reports.db"  # where releases kept it
+        if earlier.is_file():
+            write_whole(path, earlier.read_bytes(), private=True)
+    return path
 
 
 def _sqlite(path: Path) -> sql.URL:

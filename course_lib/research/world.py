@@ -6,12 +6,13 @@ from pathlib import Path
 from course_lib.agent.log import printable
 from course_lib.agent.run import Run
 from course_lib.agent.tools import Tool, tool
-from course_lib.class_file import NAME, read_class_file
+from course_lib.class_file import read_class_file
+from course_lib.folder import course_folder
 from course_lib.research.folder_web import FolderWeb
 from course_lib.research.parts import page_and_number, part_of
 from course_lib.research.store import Report, ReportStore
 from course_lib.research.web import MAX_QUERY_CHARACTERS, SearchResult, Web
-from course_lib.settings import SettingsError, dotenv_path, key_setting, setting
+from course_lib.settings import SettingsError, key_setting, setting
 
 MAX_SKIPPED_SHOWN = 20
 
@@ -118,14 +119,10 @@ def configured_web() -> Web:
             "In double quotes, \\n and \\t in COURSE_SEARCH are read as a new line and a tab. "
             "Remove the quotes, or write the folder with / in place of \\."
         )
-    # Notebooks and the terminal work in different folders, but they share one .env.
-    settings_file = dotenv_path()
-    return FolderWeb(
-        (settings_file.parent if settings_file else Path()) / Path(source).expanduser()
-    )
+    return FolderWeb(course_folder() / Path(source).expanduser())
 
 
 def _pages_of_the_class() -> Web | None:
-    folder = next((f for f in (Path.cwd(), *Path.cwd().parents) if (f / NAME).exists()), None)
-    pages = read_class_file(folder).pages if folder else ""
-    return FolderWeb(folder / pages) if folder and pages else None
+    folder = course_folder()
+    pages = read_class_file(folder).pages
+    return FolderWeb(folder / pages) if pages else None

@@ -5,6 +5,7 @@ import re
 import shutil
 import textwrap
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ from course_lib import FakeModel, load_run, tool_call
 from course_lib.homework.catalogue import exercises_in
 from course_lib.homework.judging import judge
 from course_lib.homework.submitting import make_submission
+from course_lib.research import documents
 from course_lib.teacher.grading.batch import grade
 
 HANDED_OUT = "".join(notebook("project")["cells"][0]["source"])
@@ -180,6 +182,23 @@ def test_a_run_that_will_not_do(spoil, words):
     names = played_and_saved(next(iter(PROJECTS)))
     spoil(Path("project_files/run.json"))
     assert words in failed(names)["project_replay"]
+
+
+def test_a_pdf_is_read_once_in_all_the_checks(monkeypatch):
+    read, real = [], documents._pages_of_pdf
+    monkeypatch.setattr(documents, "_pages_of_known_pdfs", {})
+    monkeypatch.setattr(documents, "_pages_of_pdf", lambda p: read.append(p.name) or real(p))
+    assert failed(played_and_saved("an answer in text, from files")) == {}
+    assert sorted(read) == ["minutes.pdf", "scanned_letter.pdf"]
+
+
+def test_a_project_that_runs_out_of_time_is_in_doubt():
+    project = next(iter(PROJECTS))
+    played_and_saved(project)
+    names = {"__name__": "student"}
+    exec(source_of(project, "prices = {", "while True: pass\n    prices = {"), names)
+    outcome = judge(replace(exercises_in("project")[0], seconds=0.2), names)
+    assert (outcome.status, outcome.is_in_doubt) == ("endless", True)
 
 
 def test_another_order_is_no_fault_and_a_full_path_is(tmp_path):

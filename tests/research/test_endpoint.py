@@ -1,5 +1,6 @@
 import json
 import shlex
+import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -36,6 +37,15 @@ def test_the_curl_line_that_serve_prints_returns_a_saved_report(database_url):
     assert "not allowed" in report["summary"]
     assert listed == [report]
     assert ReportStore().get(report["id"])["summary"] == report["summary"]
+
+
+def test_a_client_that_drops_leaves_no_traceback(world, caplog, capfd):
+    head = "POST /api/research HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    with serving(create_app(get_model, world)) as address:
+        with socket.create_connection(("127.0.0.1", httpx2.URL(address).port)) as client:
+            client.sendall(f"{head}Content-Length: 99\r\n\r\n{{".encode())
+        assert httpx2.get(f"{address}/api/reports").json() == []
+    assert "Traceback" not in capfd.readouterr().err + caplog.text
 
 
 def test_course_research_prints_steps_and_then_the_report(database_url):

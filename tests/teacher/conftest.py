@@ -4,7 +4,6 @@ import pytest
 from support import ROOT
 
 from course_lib.homework import catalogue
-from course_lib.teacher.handout import command
 
 
 @pytest.fixture
@@ -12,9 +11,9 @@ def checkout(tmp_path, monkeypatch):
     """A copy of the repository, as an instructor leaves it. Commands run in it, and give it out."""
     folder = tmp_path / "checkout"
     hidden = (".git", ".venv", ".*_cache", ".hypothesis", ".course", "node_modules", "__pycache__")
+    hidden += ("replaced", ".generated.json")
     shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(*hidden))
     (folder / ".env").write_text("OPENAI_API_KEY=sk-instructor", encoding="utf-8")
     monkeypatch.chdir(folder)
-    monkeypatch.setattr(command, "course_folder", lambda: folder)
     yield folder
     catalogue.use_own_checks({})

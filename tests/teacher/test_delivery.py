@@ -1,4 +1,5 @@
 import json
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -73,10 +74,22 @@ def test_a_stopped_zip_leaves_the_old_one(tmp_path, monkeypatch):
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
 
 
+def test_a_zip_is_kept_unless_it_is_an_untouched_handout(tmp_path):
+    (path := tmp_path / "course.zip").write_bytes(b"my photos")
+    for version in (b"1", b"2"):
+        write_zip({"a": version}, path, 1)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("course/mine.txt", "mine")
+    write_zip({"a": b"3"}, path, 1)
+    assert (tmp_path / "course.old.zip").read_bytes() == b"my photos"
+    assert zipfile.ZipFile(tmp_path / "course.old2.zip").read("course/mine.txt") == b"mine"
+    assert len(list(tmp_path.iterdir())) == 3
+
+
 def test_wrong_places_are_refused(tmp_path):
     files = {"notebooks/a": b"1", "course_lib/b": b"1"}
     write_folder(files, tmp_path / "course", made=2)
-    (tmp_path / "photos/summer").mkdir(parents=True)
+    (tmp_path / "photos/notebooks").mkdir(parents=True)
     for folder, message in {
         ROOT: "holds the solutions",
         tmp_path: "There is a course in",

@@ -146,7 +146,7 @@ def test_the_marks_are_right_and_the_cause_is_named(graded, name):
 
 def test_the_batch_says_what_most_students_missed(graded):
     after = graded.lines[graded.lines.index("Most missed:") + 1]
-    assert after == f"  phases: 11 of {len(CASES)} students"
+    assert after == f"  phases: 10 of {len(CASES)} students"
 
 
 def test_feedback_gives_the_cause_and_no_answer(graded):

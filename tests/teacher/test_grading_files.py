@@ -25,7 +25,8 @@ from course_lib.homework.marking import files
 from course_lib.homework.marking.contents import read_contents
 from course_lib.teacher.grading import batch
 from course_lib.teacher.grading.hand_ins import HandIn, find_hand_ins
-from course_lib.teacher.grading.manual import ManualMark, follow_students, read_manual
+from course_lib.teacher.grading.manual import ManualMark, read_manual
+from course_lib.teacher.grading.manual_rows import follow_students
 from course_lib.teacher.grading.roster import Roster, read_roster
 from course_lib.teacher.grading.students import Student, sort_out
 
@@ -253,7 +254,19 @@ def test_work_in_several_files_counts_at_its_best(course):
         course / "exercises/submission_Ada.zip", course / "out", course / "solutions", say=len
     )
     assert gradebook(course / "out")["Ada"]["total"] == "13"
-    assert "finds pages" in (course / "out/agent_md.html").read_text(encoding="utf-8")
+    page = (course / "out/agent_md.html").read_text(encoding="utf-8")
+    assert (
+        page.index("AGENT.new.md, which passed") < page.index("finds pages") < page.index("longer")
+    )
+
+
+def test_submit_keeps_an_earlier_zip_that_differs(course):
+    write(course / "exercises", {"assigned.txt": b"errors_stop", FILE: SOLVED})
+    for _ in range(2):
+        assert "earlier zip" not in CliRunner().invoke(app, ["submit"]).output
+    write(course / "exercises", {FILE: BLANK})
+    assert "submission.old.zip" in CliRunner().invoke(app, ["submit"]).output
+    assert zipfile.ZipFile("exercises/replaced/submission.old.zip").read(FILE) == SOLVED
 
 
 @pytest.mark.parametrize(("folder", "score"), [("solutions", "30"), ("exercises", "0")])

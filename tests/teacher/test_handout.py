@@ -10,15 +10,20 @@ import zipfile
 from pathlib import Path
 from urllib.parse import unquote
 
+import nbformat
 import pytest
 from made_up_class import notebook, write
+from site_driver import shown_by
 from support import ROOT, course
 from uv import find_uv_bin
 
 from course_lib.homework.marking.contents import cells_of
 from course_lib.hub import KERNEL
+from course_lib.teacher.authoring.digests import current_digests
 from course_lib.teacher.handout import command
+from course_lib.teacher.handout.changes import DIGESTS
 from course_lib.teacher.handout.contents import course_in, handout_files
+from course_lib.teacher.site.outputs import add_outputs
 
 FILES = handout_files(course_in(ROOT))
 ANSWERS = json.dumps(notebook("hw02_the_loop")).encode()
@@ -42,11 +47,62 @@ def test_it_holds_what_students_need_and_nothing_secret(tmp_path):
     needed = {"INSTALL.md", "start.bat", "start.command", "course_lib/agent/loop.py", "LICENSE"}
     assert needed | {"slides/deck-students.html", "exercises/AGENT.md"} <= files.keys()
     assert not {".env", "slides/deck.html", "slides/deck.md"} & files.keys()
-    for name, data in files.items():
+    for name in files:
         assert not name.startswith(("solutions", "tests"))
-        if name.endswith(".ipynb") and not name.startswith("course_lib"):
-            assert b"BEGIN" not in data
+    with zipfile.ZipFile(tmp_path / "kurs é/.originals.zip") as originals:
+        packed = [(name, originals.read(name)) for name in originals.namelist()]
+    for name, data in [*files.items(), *packed]:
+        if name.endswith(".ipynb"):
+            assert not re.search(b"BEGIN|FOR STUDENTS", data)
             assert not any(cell.get("outputs") for cell in json.loads(data)["cells"])
+
+
+@pytest.mark.authors
+def test_the_digests_are_current():
+    advice = "Run: uv run python -m course_lib.teacher.authoring.digests"
+    assert DIGESTS.read_text(encoding="utf-8") == current_digests(ROOT), advice
+
+
+def test_what_is_not_the_courses_own_is_named_or_stays_behind(checkout):
+    before = set(course_in(checkout).changes)
+    lesson = nbformat.read(path := "notebooks/01_chat_vs_agent.ipynb", 4)
+    lesson.cells[1].source += "\n# private"
+    nbformat.write(lesson, path)
+    lesson = nbformat.read(path := "notebooks/02_the_loop.ipynb", 4)
+    lesson.cells[1].outputs = [nbformat.v4.new_output("stream", text="My contract")]
+    nbformat.write(lesson, path)
+    write(checkout, {"notebooks/data/members.csv": b"name\nMy neighbour"})
+    write(checkout, {"notebooks/recordings/mine.json": b"{}", "notebooks/figures/mine.svg": b""})
+    write(checkout, {"LICENSE": Path("LICENSE").read_text("utf-8").replace("\n", "\r\n").encode()})
+
+    assert set(course_in(checkout).changes) - before == {
+        "notebooks/01_chat_vs_agent.ipynb (changed: cell 2)",
+        "notebooks/data/members.csv (changed)",
+        "notebooks/figures/mine.svg (added)",
+    }
+    said = course("handout", "../a")
+    assert "  notebooks/data/members.csv (changed)" in said
+    assert "Left out: notebooks/recordings/mine.json" in said
+    assert not Path("../a/notebooks/recordings/mine.json").exists()
+
+
+def test_the_site_shows_a_new_run_of_the_courses_own_cells(checkout, tmp_path, monkeypatch):
+    monkeypatch.setenv("COURSE_MODEL", "openai/costly")
+    write(checkout, {"class.toml": b'lessons = ["01"]'})
+    write(tmp_path, {"contract.txt": b"My salary"})
+    lesson = nbformat.read(path := "notebooks/01_chat_vs_agent.ipynb", 4)
+    *own, last = [cell for cell in lesson.cells if cell.cell_type == "code"]
+    on_the_fake = [shown_by(cell) for cell in own]
+    last.source = f"print(open({str(tmp_path / 'contract.txt')!r}).read())"
+    for cell in (*own, last):
+        cell.outputs = [nbformat.v4.new_output("stream", text="My salary")]
+    nbformat.write(lesson, path)
+
+    given = course_in(checkout)
+    [note] = add_outputs(given)
+    assert f"{path} shows no outputs from cell {lesson.cells.index(last) + 1} on" in note
+    cells = nbformat.reads(given.files[path].decode(), 4).cells
+    assert [shown_by(cell) for cell in cells if cell.cell_type == "code"] == [*on_the_fake, ""]
 
 
 def test_every_file_beside_the_lessons_goes_out():
@@ -79,7 +135,7 @@ def test_a_handout_that_was_played_in_hands_out_blank_exercises(checkout, tmp_pa
     play_in(first)
     (first / "exercises/capstone.ipynb").unlink()
     assert handout_files(course_in(first)) == FILES
-    monkeypatch.setattr(command, "course_folder", lambda: first)
+    monkeypatch.setattr(command, "source_folder", lambda: first)
     assert "To update, unpack the new zip" in course("handout", first)
     assert (first / "exercises/capstone.ipynb").exists()
     assert (first / "exercises/hw02_the_loop.ipynb").read_bytes() == ANSWERS

@@ -190,7 +190,7 @@ def test_an_unsound_exercise_is_neither_given_out_nor_marked(checkout, old, new)
     course("new-exercise", "mine")
     plan('[assignments.a]\nexercises = ["mine"]')
     edit("solutions/mine.ipynb", old, new)
-    assert "FIX  mine" in course("handout", OUT, code=1)
+    assert re.search("FIX  mine|may give an answer away", course("handout", OUT, code=1))
     assert "FIX  mine" in graded({"Bo/a.ipynb": TWO_OF_SIX}, code=1)
     assert (OUT.exists(), Path("grades").exists()) == (False, False)
 
@@ -198,6 +198,33 @@ def test_an_unsound_exercise_is_neither_given_out_nor_marked(checkout, old, new)
 def test_one_of_our_answers_cannot_go_out_without_its_markers(checkout):
     edit("solutions/hw03_step_cap_and_budget.ipynb", "SOLUTION", "")
     assert "would get out" in course("handout", OUT, code=1)
+
+
+ANSWER = """results = [result for step in run.steps for result in step.tool_results]
+return sum(bool(result.error) for result in results)"""
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "message"),
+    [
+        (
+            "code",
+            "def first_try(r):\n    return len(r.steps[0].tool_results)",
+            "may give an answer",
+        ),
+        ("code", 'check("mine")\nprint(sum(map(bool, errors)))', "may give an answer"),
+        ("code", "# " + ANSWER.replace("\n", "\n# "), "also outside its markers"),
+        ("markdown", ANSWER, "also outside its markers"),
+    ],
+    ids=["another name", "in the check's cell", "as a comment", "as text"],
+)
+def test_a_scratch_cell_does_not_go_out(checkout, kind, source, message):
+    course("new-exercise", "mine")
+    work = json.loads(text_of("solutions/mine.ipynb"))
+    work["cells"].append({"cell_type": kind, "source": source, "metadata": {}})
+    write(checkout, {"solutions/mine.ipynb": json.dumps(work).encode()})
+    assert message in course("handout", OUT, code=1)
+    assert not OUT.exists()
 
 
 def test_likely_slips_in_the_class_file_are_named(checkout):
@@ -221,7 +248,9 @@ def test_the_judges_points_count_everywhere(checkout):
     said = graded({"Bo/a.ipynb": TWO_OF_SIX})
     assert "Bo: 2 of 30" in said
     assert "errors_stop counts for 2, as its judge says, and not for the 9" in said
-    course("exercises")
+    write(checkout, {"exercises/AGENT.md": b"My homework"})
+    assert "AGENT.old.md" in course("exercises")
+    assert text_of("replaced/exercises/AGENT.old.md") == "My homework"
     assert '"points": 9' not in text_of("solutions/hw05_stop_conditions.ipynb")
 
 

@@ -3,9 +3,10 @@
 import csv
 import io
 import json
+import os
+import re
 import shutil
 import subprocess
-import sys
 import time
 import zipfile
 from pathlib import Path
@@ -104,10 +105,12 @@ def test_canvas():
         "Vries, Jan de (103)": ("103", "4"),
         "Ek, Bo": ("104", ""),
     }
-    wanted = list(csv.reader(CANVAS.splitlines(), skipinitialspace=True))[:6]
-    for row, mark in zip(wanted[3:], "624", strict=True):
-        row[6] = mark
-    assert [[cell.strip() for cell in row] for row in uploaded()] == wanted
+    assert uploaded() == [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Capstone (4711)"],
+        ["Vries, Jan de", "101", "s1", "jan", "A", "6"],
+        ["Møller, Søren", "7", "s2", "soren", "A", "2"],
+        ["Vries, Jan de", "103", "s3", "jan2", "B", "4"],
+    ]
     assert "has 1.00 now. The upload makes it 2" in said
     pages = feedback()
     assert sorted(pages) == [
@@ -125,7 +128,9 @@ def test_canvas_with_semicolons_and_a_mark_above_the_maximum():
     export += "Vries;Jan de;101;A;\r\nMøller;Søren;7;A;EX\r\nStudent;Test;999;A;\r\n"
     write(Path("out"), {"manual.csv": b"student,points,comment\nvriesjande (101),1.5,Good\n"})
     said = graded(CANVAS_FILES, export)
-    assert [row[-1] for row in uploaded(";")[2:]] == ["7,5", "EX"]
+    assert [row[-1] for row in uploaded(";")[1:]] == ["7,5"]
+    assert "1 mark ready" in said
+    assert list(feedback()) == ["vriesjande_LATE_101_5009_feedback.html"]
     assert "outside the column's 0 to 6" in said
     assert "vriesjande: Not settled" in said
 
@@ -161,7 +166,7 @@ def test_moodle(headings, word, options):
         f"Group A_79_assignsubmission_file/{FILE}": SIX,
     }
     graded({"all.zip": zipped(files)}, "\n".join([headings, *export]), *options)
-    assert [row[3] for row in uploaded()[1:]] == ["6", "2", "", ""]
+    assert [row[3] for row in uploaded()[1:]] == ["6", "2"]
     assert sorted(feedback()) == [
         f"Ada Lovelace_{n}_assignsubmission_file/feedback.html" for n in (77, 78)
     ]
@@ -169,6 +174,76 @@ def test_moodle(headings, word, options):
     typed("owners.csv", "Group A_79,,", "Group A_79,79,\nGroup A_79,Cy Dahl,")
     graded(None, None, *options)
     assert [row[3] for row in uploaded()[1:]] == ["6", "2", "6", "6"]
+
+    typed("manual.csv", "Bo Ek,,", "Bo Ek,2,You did most of it")
+    typed("manual.csv", "Cy Dahl,,", "Cy Dahl,1,You did little")
+    for _ in range(2):
+        assert "Bo Ek; Cy Dahl has changed since" in graded(None, None, *options)
+    assert [row[3] for row in uploaded()[1:]] == ["6", "2", "8", "7"]
+    page = feedback()["Group A_79_assignsubmission_file/feedback.html"]
+    assert "6 of 6 points" in page
+    assert not re.search("Bo Ek|Cy Dahl|You did|In all", page)
+    newer_export = "\n".join([headings, *export]).replace(",-,", ",today,")
+    assert "has changed since" not in graded(None, newer_export, *options)
+
+
+def test_a_canvas_group_is_settled_by_the_instructor():
+    said = graded({f"teamrocket_104_5001_{FILE}": SIX}, CANVAS, "--column", "capstone")
+    assert "It may be a group's" in said
+    assert "Møller, Søren (7): Nothing was handed in. But their work may be among" in said
+    typed("owners.csv", "teamrocket_104,,", "teamrocket_104,7,\nteamrocket_104,104,")
+    graded(None, None, "--column", "capstone")
+    assert [(row[1], row[-1]) for row in uploaded()[1:]] == [("7", "6"), ("104", "6")]
+    assert not re.search("Ek, Bo|Møller", "".join(feedback().values()))
+
+
+def test_a_page_never_goes_to_the_account_of_somebody_else():
+    marks = b"student,points,comment\n7,1,Private\n"
+    write(Path("out"), {"owners.csv": b"hand-in,owner\nekbo_104,7\n", "manual.csv": marks})
+    graded({f"ekbo_104_5001_{FILE}": SIX}, CANVAS, "--column", "capstone")
+    assert totals()["Møller, Søren"] == ("7", "7")
+    assert not re.search("Private|Møller", feedback()["ekbo_104_5001_feedback.html"])
+
+
+@pytest.mark.parametrize(
+    ("export", "file", "wanted"),
+    [
+        (
+            'Student,ID,Section,Capstone (4),\n"Ek, Bo",104,A,,',
+            "ekbo_104_5_",
+            ["Ek, Bo", "104", "A", "6"],
+        ),
+        (
+            "Identifier,Full name,Grade,Maximum Grade,\nParticipant 4,Bo Ek,,6,",
+            "Bo Ek_4_assignsubmission_file/",
+            ["Participant 4", "Bo Ek", "6", "6"],
+        ),
+        (
+            "Username,Last Name,First Name,Quiz Text Grade,Capstone Points Grade,End,\n"
+            "#bo,Ek,Bo,old,,#,",
+            "1-2 - Bo Ek - Feb 2, 2027 905 PM/",
+            ["#bo", "Ek", "Bo", "6", "#"],
+        ),
+        (
+            "First name,Last name,ID number,Quiz: Q (Letter),Assignment: Capstone (Real),"
+            "Last downloaded from this course,\nBo,Ek,4,B,-,17,",
+            "Bo Ek_9_assignsubmission_file/",
+            ["Bo", "Ek", "4", "6", "17"],
+        ),
+    ],
+    ids=["Canvas", "Moodle's worksheet", "Brightspace", "Moodle's gradebook"],
+)
+def test_rows_that_end_in_a_comma_and_no_other_items_marks(export, file, wanted):
+    graded({f"{file}{FILE}": SIX}, export)
+    assert uploaded()[1:] == [wanted]
+
+
+def test_a_manual_mark_may_be_as_high_as_the_assignment_allows():
+    write(Path("out"), {"manual.csv": b"student,points,comment\nAda,140,\n"})
+    assert "gives over 100 points" in graded({f"Ada/{FILE}": SIX})
+    write(Path(), {"class.toml": b"[assignments.a]\nmanual_points = 150"})
+    graded()
+    assert totals() == {"Ada": ("", "146")}
 
 
 def test_brightspace():
@@ -180,11 +255,7 @@ def test_brightspace():
         {"all.zip": zipped(files | {f"222-67890 - Bo Ek - Feb 2, 2027 1022 AM/{FILE}": SIX})},
         export,
     )
-    assert uploaded()[1:] == [
-        ["#001", "de Vries", "Jan", "6", "#"],
-        ["#002", "Ek", "Bo", "", "#"],
-        ["#003", "Ek", "Bo", "", "#"],
-    ]
+    assert uploaded()[1:] == [["#001", "de Vries", "Jan", "6", "#"]]
     assert list(feedback()) == [f"{second}/feedback.html"]
     assert (
         "Likely owners: Bo Ek (002); Bo Ek (003)" in gradebook(Path("out"))["Bo Ek (222)"]["notes"]
@@ -193,7 +264,7 @@ def test_brightspace():
     typed("owners.csv", "Bo Ek_222,,", "Bo Ek_222,003,")
     for _ in range(2):
         assert "To decide" not in graded()
-        assert [row[3] for row in uploaded()[1:]] == ["6", "", "6"]
+        assert [(row[0], row[3]) for row in uploaded()[1:]] == [("#001", "6"), ("#003", "6")]
 
 
 def test_blackboard_with_its_xls():
@@ -216,8 +287,8 @@ def test_blackboard_with_its_xls():
     write(Path("out"), {"manual.csv": b"student,points,comment\nvan_berg,1,a < b\n"})
     graded(files, "\r\n".join(map("\t".join, rows)).encode("utf-16"))
     assert totals() == {"Tom Berg": ("berg", "6"), "Åsa van Berg": ("van_berg", "3")}
-    assert [row[4:6] for row in uploaded()[1:]] == [["", "6"], ["", "3"]]
-    assert uploaded()[2][8] == "2 of 6 automatic points. From your instructor: 1. a &lt; b"
+    assert [row[3:5] for row in uploaded()[1:]] == [["1", "6"], ["2", "3"]]
+    assert uploaded()[2][7] == "2 of 6 automatic points. From your instructor: 1. a &lt; b"
     assert Path("out/upload/grades.csv").read_bytes().startswith(b'"Last Name","First')
 
 
@@ -297,12 +368,17 @@ def test_released_manual_marks_for_two_zips_of_one_name():
     assert "a mark for gone, which fits nobody" in said
 
 
-def test_a_mark_that_is_typed_into_the_gradebook_is_kept():
+def test_what_is_typed_into_one_of_our_files_is_kept():
     graded({f"Ada/{FILE}": SIX})
-    assert "edited" not in graded({f"Bo/{FILE}": SIX})
+    graded({f"Bo/{FILE}": SIX})
+    assert not Path("out/replaced").exists()
+    [page] = Path("out/feedback").glob("Ada*")
     typed("grades.csv", "Ada,6", "Ada,60")
-    assert "grades.edited1.csv" in graded()
-    assert "Ada,60" in Path("out/grades.edited1.csv").read_text(encoding="utf-8")
+    typed(page.relative_to("out"), "<h1>", "Well done<h1>")
+    assert "grades.old.csv" in graded()
+    assert "Ada,60" in Path("out/replaced/grades.old.csv").read_text(encoding="utf-8")
+    [kept] = Path("out/replaced/feedback").iterdir()
+    assert "Well done" in kept.read_text(encoding="utf-8")
 
 
 def test_nobody_listens_and_a_second_grader_is_turned_away():
@@ -341,14 +417,14 @@ def test_a_timeout_that_may_be_the_machines_is_not_remembered(tmp_path):
 
 def started_grader(source):
     """A grader whose student has just run this code, and the processes that it has started."""
-    flag = Path("started").resolve()
-    write(
-        Path("in"), {f"Ada/{FILE}": with_cell(source.replace("FLAG", f"open({str(flag)!r}, 'w')"))}
-    )
+    write(Path("in"), {f"Ada/{FILE}": with_cell(source.replace("FLAG", "open('started', 'w')"))})
+    (temporary := Path("temporary").resolve()).mkdir()
     grader = psutil.Popen(
-        [*COURSE, "grade", "in", "--out", "out", "--seconds=4"], stdout=subprocess.PIPE
+        [*COURSE, "grade", "in", "--out", "out", "--seconds=4"],
+        stdout=subprocess.PIPE,
+        env=os.environ | {"TMPDIR": str(temporary)},
     )
-    while not flag.exists():
+    while not any(temporary.glob("*/own/work/0/started")):
         assert grader.poll() is None
         time.sleep(0.02)
     return grader, grader.children(recursive=True)
@@ -367,11 +443,12 @@ def test_a_grader_that_is_stopped_for_a_while_gives_the_same_mark():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform == "win32", reason="It starts a job in the background with sh.")
 @pytest.mark.parametrize("is_killed", [True, False])
 def test_nothing_outlives_the_grader(is_killed):
     forever = "while True:\n    try: time.sleep(9)\n    except: pass" if is_killed else ""
-    grader, workers = started_grader(f"import os, time\nos.system('sleep 771 &')\nFLAG\n{forever}")
+    job = "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(771)', '771'])"
+    source = f"import subprocess, sys, time\n{job}\nFLAG\ntime.sleep(0.5)\n{forever}"
+    grader, workers = started_grader(source)
     if is_killed:
         grader.kill()
     grader.communicate()

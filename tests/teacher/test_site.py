@@ -178,7 +178,11 @@ def test_work_survives_and_is_marked_as_on_a_laptop(site, folder, tmp_path, monk
 
     newer = build.library_files() | {"course_lib/news.py": b"NEWS = 'here'"}
     monkeypatch.setattr(build, "library_files", lambda: newer)
+    (folder / "index.html").write_text("My own front page", encoding="utf-8")
+    monkeypatch.setattr(build, "course_folder", lambda: tmp_path)
     build.build_site(replace(old := this_course(), files=old.files | {"new.txt": b"!"}), folder)
+    [kept] = (tmp_path / "replaced/site").iterdir()
+    assert kept.read_text(encoding="utf-8") == "My own front page"
     site.open("exercises/hw02_the_loop.ipynb")
     assert site.cells()[3]["source"] == answer
     assert site.run("from course_lib.news import NEWS\nNEWS, open('../new.txt').read()") == (

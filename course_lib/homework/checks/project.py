@@ -8,15 +8,16 @@ from course_lib.models.types import TOOL_CHOICE_MODES, Reply, Request, ToolCall,
 
 sheet = Sheet(NOTEBOOK)
 NEEDS = "make_agent RISKY_TOOL"
-SECONDS = 4  # These tools may do real work.
+SECONDS = 20  # These tools may do real work, such as reading a long PDF.
 
 
 def _replayed(make_agent: Any) -> OwnAgent:
     try:
         return OwnAgent(make_agent)
-    except Wrong:
+    except Wrong as wrong:
         hint = 'Make `check("project_replay")` pass first.'
-        raise Wrong("a saved run that replays", "it does not", hint) from None
+        same_kind = type(wrong)
+        raise same_kind("a saved run that replays", "it does not", hint) from None
 
 
 def _broken(name: str, number: int) -> ToolCall:

@@ -4,10 +4,18 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 
 from course_lib.homework.catalogue import exercises
 from course_lib.homework.marking.files import File, files_in_zip
+from course_lib.homework.marking.shown import (
+    MANIFEST,
+    Shown,
+    passed_in_saved_outputs,
+    shown_by_submit,
+)
 from course_lib.homework.project_files import FOLDER, NOTEBOOK, is_project_file, read_project_files
 
 AGENT_MD = "AGENT.md"
@@ -28,13 +36,21 @@ class Version:
     file: str = field(compare=False)
     cells: list[str]
     files: dict[str, bytes] = field(default_factory=dict)
+    saved_as_passed: list[str] = field(default_factory=list, compare=False)
+
+    @property
+    def id(self) -> str:
+        """The same for the same work, whoever hands it in and whatever it is called."""
+        work = (self.homework, self.cells, sorted(self.files.items()))
+        return f"work-{sha256(ascii(work).encode()).hexdigest()[:12]}"
 
 
 @dataclass
 class Contents:
     versions: list[Version] = field(default_factory=list)
-    agent_mds: list[bytes] = field(default_factory=list)
+    agent_mds: dict[bytes, str] = field(default_factory=dict)  # each text, with its file
     projects: list[dict[str, bytes]] = field(default_factory=list)
+    shown: Shown = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
@@ -51,6 +67,9 @@ def read_contents(files: list[File]) -> Contents:
         if is_project_file(file):
             projects[home, file.path.parts[: file.path.parts.index(FOLDER)]].append(file)
             continue
+        if file.path.name == MANIFEST:
+            with suppress(ValueError):
+                contents.shown |= shown_by_submit(file.read())
         if file.suffix in _UNREADABLE_WORK:
             other_work.append(file.path.name)
         if not is_agent_md(file) and not re.search(r"(?i)\.ipynb(\.json|\.txt)?$", file.path.name):
@@ -68,8 +87,8 @@ def read_contents(files: list[File]) -> Contents:
                 contents.versions += _versions(file, data, contents)
             elif len(data) > MAX_AGENT_MD_BYTES:
                 raise ValueError(f"it is over the limit of {MAX_AGENT_MD_BYTES // 1_000} kB")
-            elif data not in contents.agent_mds:
-                contents.agent_mds.append(data)
+            else:
+                contents.agent_mds.setdefault(data, "/".join([*home, str(file.path)]))
         except ValueError as error:
             contents.notes.append(f"{file.path} was not marked: {error}.")
     for project in projects.values():
@@ -135,7 +154,8 @@ def _versions(file: File, data: bytes, contents: Contents) -> list[Version]:
         ]
     if not found and "notebooks" not in file.path.parts:  # The lessons may have come along.
         raise ValueError("it holds none of the exercises")
-    versions = [Version(name, str(file.path), cells) for name in sorted(found)]
+    passed = passed_in_saved_outputs(data)
+    versions = [Version(name, str(file.path), cells, {}, passed) for name in sorted(found)]
     return [version for version in versions if version not in contents.versions]
 
 

@@ -25,9 +25,12 @@ from course_lib.browser import NotInBrowser
 from course_lib.homework.catalogue import find, use_own_checks
 from course_lib.homework.exercise import Cases
 from course_lib.homework.judging import Namespace, Outcome, judge
+from course_lib.homework.marking.guard import EVENTS_FILE, OWN_FOLDER
 from course_lib.homework.notebook import CheckFailed, require
 from course_lib.homework.project_files import FOLDER
 from course_lib.homework.watchdog import Endless, Printed, WaitedTooLong, run_guarded
+
+SLOW_CASES = 3  # An exercise has time for so many of them.
 
 
 def _nothing(*args: object, **kwargs: object) -> None:
@@ -74,7 +77,8 @@ def _outcome_of(test: str, names: Namespace, has_secrets: bool) -> Outcome:
     except CheckFailed as failure:
         return failure.outcome
     except BaseException:  # a plain assert that a teacher added, whose text could tell too much
-        return Outcome("not yet", "a hidden case", hint="Read the task once more.")
+        hint = "Read the task once more."
+        return Outcome("not yet", "a hidden case", hint=hint, is_hidden_case=True)
     return Outcome("passed")
 
 
@@ -107,8 +111,9 @@ class Worker:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._job = json.loads((folder / "job.json").read_bytes())
-        self._events = (folder / "events.jsonl").open("a", encoding="utf-8", buffering=1)
+        self._events = (folder / EVENTS_FILE).open("a", encoding="utf-8", buffering=1)
         self._has_seen_secrets = False
+        self._slowest_case = 0.0  # the seconds that a case may take, if more than usual
 
     def run(self) -> None:
         use_own_checks(self._job["own_checks"])
@@ -124,11 +129,15 @@ class Worker:
         So it counts if a check cell anywhere would have been green, with or without that cell.
         """
         notebook, hung, self._has_seen_secrets = _Notebook(), set[str](), False
+        self._slowest_case = max([0, *(find(exercise).seconds or 0 for exercise in tests)])
         self._restore_files(number)
 
         def test(exercise: str, after: int) -> None:
             outcome = self._test(number, exercise, after, tests[exercise], notebook.names)
-            (hung.add if outcome.timed_out else hung.discard)(exercise)
+            if outcome.timed_out:
+                hung.add(exercise)
+            else:
+                hung.discard(exercise)
             if outcome.status == "passed":
                 del tests[exercise]
 
@@ -145,13 +154,14 @@ class Worker:
 
     def _restore_files(self, number: int) -> None:
         """A cell may have left the folder, or saved over a file that was handed in."""
-        given, work = (self._folder / place / str(number) for place in ("given", "work"))
+        given = self._folder / "given" / str(number)
+        work = self._folder / OWN_FOLDER / "work" / str(number)
         shutil.rmtree(work / FOLDER, ignore_errors=True)
         shutil.copytree(given, work, dirs_exist_ok=True)
         os.chdir(work)
 
     def _run_cell(self, cell: str, source: str, names: Namespace) -> None:
-        self._report(begin=cell)
+        self._begin(cell)
         try:
             statements = [] if cell in self._job["skip"] else _parse(source).body
         except (SyntaxError, ValueError, RecursionError) as error:
@@ -162,10 +172,11 @@ class Worker:
             place = f"{cell}, line {statement.lineno}#{index}"
             if place in self._job["skip"]:
                 continue
-            self._report(begin=place)
+            self._begin(place)
             try:
                 code = compile(ast.Module([statement], []), cell, "exec")
-                run_guarded(partial(exec, code, names), Printed(), self._job["seconds"])
+                seconds = max(self._job["seconds"], self._slowest_case)
+                run_guarded(partial(exec, code, names), Printed(), seconds)
             except Endless as stop:
                 doubt = isinstance(stop, WaitedTooLong)
                 self._report(at=place, problem="did not end, and was stopped", doubt=doubt)
@@ -182,12 +193,15 @@ class Worker:
         if place in self._job["skip"]:
             outcome = Outcome(**self._job["skip"][place])
         else:
-            self._report(begin=place, exercise=exercise)
+            self._begin(place, exercise=exercise)
             self._restore_files(number)
             outcome = replace(_outcome_of(code, names, self._job["has_secrets"]), run=None)
             self._has_seen_secrets = self._job["has_secrets"]
         self._report(version=number, exercise=exercise, outcome=asdict(outcome))
         return outcome
+
+    def _begin(self, place: str, **more: str) -> None:
+        self._report(begin=place, extra_seconds=SLOW_CASES * self._slowest_case, **more)
 
     def _report(self, **event: Any) -> None:
         self._events.write(json.dumps(event) + "\n")
@@ -206,6 +220,8 @@ def run_here(folder: Path) -> None:
 if __name__ == "__main__":
     from course_lib.homework.marking.lifeline import die_with
 
+    if not getattr(sys.modules.get("sitecustomize"), "IS_ON", False):
+        sys.exit("The guard is not on, so no code was run.")
     die_with(int(sys.argv[2]), float(sys.argv[3]))
     Worker(Path(sys.argv[1])).run()
     os._exit(0)  # A thread that the student left running must not keep us alive.

@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
-from course_lib.files import write_files, write_whole
+from course_lib.files import write_whole
+from course_lib.generated import GeneratedFiles
 from course_lib.homework import catalogue
 from course_lib.homework.judging import Outcome
 from course_lib.homework.marking.contents import AGENT_MD, Contents, Version, cells_of
@@ -18,7 +19,8 @@ from course_lib.homework.project_files import project_files_in, read_project_fil
 from course_lib.teacher.grading.answer_key import read_tests
 from course_lib.teacher.handout import points, starters
 
-PATTERN, PATTERN_NAME = Path(__file__).with_name("new_exercise.ipynb"), "your_exercise"
+# It holds an answer, so it is not in the library, which students get.
+PATTERN, PATTERN_NAME = "docs/new_exercise.ipynb", "your_exercise"
 
 
 def new_exercise(solutions: Path, name: str) -> Path:
@@ -32,7 +34,8 @@ def new_exercise(solutions: Path, name: str) -> Path:
         raise ValueError(
             f"There is an exercise or a notebook {name!r} already. Choose another name."
         )
-    write_whole(path, PATTERN.read_bytes().replace(PATTERN_NAME.encode(), name.encode()))
+    pattern = (solutions.parent / PATTERN).read_bytes()
+    write_whole(path, pattern.replace(PATTERN_NAME.encode(), name.encode()))
     return path
 
 
@@ -107,13 +110,13 @@ def exercise_files(solutions: Path) -> dict[str, bytes]:
     return files
 
 
-def write_exercises(solutions: Path, exercises: Path) -> int:
+def write_exercises(solutions: Path, exercises: Path, files: GeneratedFiles) -> None:
     """This also puts the judges' points into the solutions' metadata, where nbgrader reads them."""
-    write_files(files := exercise_files(solutions), exercises)
+    for name, data in exercise_files(solutions).items():
+        files.write(exercises / name, data)
     for path, notebook in starters.homework_in(solutions).items():
         before = starters.notebook_bytes(notebook)
         for cell in notebook["cells"]:
             points.for_nbgrader(cell)
         if starters.notebook_bytes(notebook) != before:
-            write_whole(path, starters.notebook_bytes(notebook))
-    return len(files)
+            files.write(path, starters.notebook_bytes(notebook))

@@ -1,5 +1,6 @@
 """Runs a notebook and saves its outputs, in a form that is the same every time."""
 
+import os
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,7 +23,11 @@ def notebooks_with_outputs(root: Path) -> list[Path]:
     return [path for name in FOLDERS_WITH_OUTPUTS for path in sorted((root / name).glob("*.ipynb"))]
 
 
-def execute(path: Path, notebook: nbformat.NotebookNode | None = None) -> nbformat.NotebookNode:
+def execute(
+    path: Path,
+    notebook: nbformat.NotebookNode | None = None,
+    environment: dict[str, str] | None = None,
+) -> nbformat.NotebookNode:
     """Run a notebook in its own folder, on this Python, without changing the file."""
     notebook = notebook or nbformat.read(path, as_version=4)
     # With no folders to search, "python3" cannot mean a kernel that was installed elsewhere.
@@ -40,15 +45,20 @@ def execute(path: Path, notebook: nbformat.NotebookNode | None = None) -> nbform
         extra_arguments=["--log-level=ERROR"],
     )
     with sockets:
-        client.execute(cwd=str(path.parent), cleanup_kc=True)
+        client.execute(cwd=str(path.parent), env=environment or dict(os.environ), cleanup_kc=True)
     return notebook
 
 
-def refresh(path: Path) -> None:
+def refreshed(path: Path) -> bytes:
+    """The notebook with new outputs."""
     notebook = execute(path)
     notebook.metadata = nbformat.from_dict(METADATA)
+    drop_widgets(notebook)
+    return f"{nbformat.writes(notebook)}\n".encode()
+
+
+def drop_widgets(notebook: nbformat.NotebookNode) -> None:
+    """A saved widget has a random id, and shows an error until its cell is run again."""
     for cell in notebook.cells:
         for output in cell.get("outputs", ()):
-            # A saved widget has a random id, and shows an error until its cell is run again.
             output.get("data", {}).pop(WIDGET_VIEW, None)
-    path.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")

@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 from course_lib.class_file import NAME
 from course_lib.files import write_whole
+from course_lib.generated import GeneratedFiles
 from course_lib.teacher.handout.deck import class_digest, filled
 from course_lib.teacher.handout.outline import Outline
 
@@ -25,13 +26,14 @@ def decks(slides: Path) -> list[Path]:
     return [path for path in sorted(slides.glob("*.md")) if b"marp: true" in path.read_bytes()]
 
 
-def build(slides: Path, outline: Outline) -> list[str]:
+def build(slides: Path, outline: Outline, files: GeneratedFiles) -> list[str]:
     """Bring every build up to date, as far as this computer can. Returns what to tell the user."""
     if not decks(slides):
         raise RuntimeError("There are no slides here. Run this in the course's top folder.")
-    pages = [path for path in _builds(slides / "deck.md")[:2] if path.exists()]
+    pages = _builds(slides / "deck.md")[:2]
     for path in pages:
-        write_whole(path, filled(path.read_text(encoding="utf-8"), outline).encode())
+        if path.exists():
+            files.write(path, filled(path.read_text(encoding="utf-8"), outline).encode())
     stamp, wanted = _stamp(slides), digests(slides, outline)
     if all(stamp.get(name) == digest for name, digest in wanted.items()) and all(
         path.exists() for deck in decks(slides) for path in _builds(deck)
@@ -48,9 +50,10 @@ def build(slides: Path, outline: Outline) -> list[str]:
         markdown = filled(_with_figures_inside(deck), outline)
         texts = [markdown, *[_NOTE.sub("", markdown)] * 2]
         for target, text in zip(_builds(deck), texts, strict=True):
-            _run_marp(npx, text, target)
-    for path in pages:
-        write_whole(path, filled(path.read_text(encoding="utf-8"), outline).encode())
+            built = _built_by_marp(npx, text, target)
+            if target in pages:
+                built = filled(built.decode(), outline).encode()
+            files.write(target, built)
     write_whole(slides / STAMP, f"{json.dumps(wanted, indent=1)}\n".encode())
     return ["Built the HTML and the PDF of each deck."]
 
@@ -83,7 +86,7 @@ def digests(slides: Path, outline: Outline | None = None) -> dict[str, str]:
     return found | ({NAME: class_digest(outline)} if outline else {})
 
 
-def _run_marp(npx: str, markdown: str, target: Path) -> None:
+def _built_by_marp(npx: str, markdown: str, target: Path) -> bytes:
     browser = ["--browser-path", os.environ["CHROMIUM"]] if os.environ.get("CHROMIUM") else []
     options = ["--no-stdin", "--html", "--theme", str(target.with_name("theme.css")), *browser]
     with TemporaryDirectory() as folder:
@@ -94,7 +97,7 @@ def _run_marp(npx: str, markdown: str, target: Path) -> None:
                 f"Marp could not build {target}. Its message is above. "
                 "The title and the homework in deck.html follow class.toml all the same."
             )
-        write_whole(target, built.read_bytes())
+        return built.read_bytes()
 
 
 def _stamp(slides: Path) -> dict[str, str]:

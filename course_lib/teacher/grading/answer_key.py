@@ -52,8 +52,8 @@ def read_tests(solutions: Path) -> AnswerKey:
                 )
     if not found:
         raise ValueError(
-            f"{solutions} holds no hidden tests. Run this in the course's top folder. "
-            "`course grade` also takes --solutions."
+            f"{solutions} holds no hidden tests. Run this in the instructor's copy of the "
+            "course, or give `course grade` the right --solutions."
         )
     tests = {exercise: found[exercise] for exercise in catalogue.exercises() if exercise in found}
     return AnswerKey(tests, own_checks=own_checks, notes=notes)

@@ -14,6 +14,7 @@ from course_lib.homework.marking.limits import Cancelled, Limits
 from course_lib.homework.marking.marks import Marks, mark
 from course_lib.teacher.authoring.exercises import insist_on_proof
 from course_lib.teacher.grading.answer_key import read_answer_key
+from course_lib.teacher.grading.doubts import decided, read_decisions
 from course_lib.teacher.grading.gradebook import Gradebook
 from course_lib.teacher.grading.hand_ins import find_hand_ins
 from course_lib.teacher.grading.likeness import NOTEBOOKS, shape_of
@@ -50,6 +51,7 @@ def grade(
     people = read_roster(roster, name_columns, id_column) if roster else Roster()
     place = grade_column(people, column)
     read_manual(out / MANUAL_FILE)
+    read_decisions(out)
     if out.resolve() == submissions.resolve():
         raise ValueError("--out must be another folder than the one with the submissions.")
     if roster and roster.resolve() in (
@@ -107,18 +109,16 @@ class _Batch:
 
     def run(self, students: list[Student]) -> None:
         todo, marked = [student for student in students if student.hand_ins], set()
+        decisions = read_decisions(self._book.out)
         pool = ThreadPoolExecutor(os.cpu_count())
         try:
             jobs = {pool.submit(self._mark, student): student for student in todo}
             for number, job in enumerate(as_completed(jobs), start=1):
                 job.result()
                 marked.add(student := jobs[job])
-                marks = self._results.marks(student.name)
-                score = f"{marks.points(self._key.tests, self._key.assigned):g}"
-                self._say(
-                    f"[{number}/{len(todo)}] {student.name}: {score} of {self._key.max_score:g}"
-                )
-                for note in marks.notes:
+                marks = decided(self._results.marks(student.name), decisions)
+                self._say(f"[{number}/{len(todo)}] {student.name}: {self._score_in_words(marks)}")
+                for note in [*marks.notes, *marks.attempts]:
                     self._say(f"    {student.name}: {note}")
         finally:
             self._cancel.set()
@@ -130,6 +130,12 @@ class _Batch:
             for line in self._book.write(students, marked):
                 self._say(line)
 
+    def _score_in_words(self, marks: Marks) -> str:
+        key = self._key
+        score = f"{marks.points(key.tests, key.assigned):g} of {key.max_score:g}"
+        in_doubt = sum(key.tests[name].points for name in marks.doubts if name in key.assigned)
+        return f"{score}, and {in_doubt:g} more to decide" if in_doubt else score
+
     def _read(self, student: Student) -> tuple[Contents, str]:
         contents = read_contents(student.files)
         key = (self._key.tests, self._key.assigned, self._key.own_checks)
@@ -140,7 +146,8 @@ class _Batch:
             contents, fingerprint = self._read(student)
             if not self._results.is_current(student.name, fingerprint):
                 marks, counted = mark(contents, self._key, self._limits, self._cancel)
-                self._results.put(student.name, fingerprint, marks, _reading(contents, counted))
+                reading = _reading(contents, marks, counted)
+                self._results.put(student.name, fingerprint, marks, reading)
         except Cancelled:
             raise
         except Exception as error:  # One submission must never cost the batch.
@@ -148,17 +155,32 @@ class _Batch:
             self._results.put(student.name, "", Marks(notes=[note]), Reading())
 
 
-def _reading(contents: Contents, counted: dict[str, Version]) -> Reading:
-    files = {
-        name: counted[name].files if name in counted else {}
-        for name in ("agent_md", "project_replay")
-    }
-    text = files["agent_md"].get(AGENT_MD) or max(contents.agent_mds, key=len, default=b"")
+def _reading(contents: Contents, marks: Marks, counted: dict[str, Version]) -> Reading:
     shapes: dict[str, list[int]] = {}
     for version in contents.versions:
         if version.homework in NOTEBOOKS:
             known = shapes.get(version.homework, [])
             shapes[version.homework] = max(known, shape_of(version.cells), key=len)
-    return Reading(
-        text.decode("utf-8-sig", "replace"), shapes, questions_on(files["project_replay"])
-    )
+    project = counted.get("project_replay")
+    questions = questions_on(project.files) if project else []
+    return Reading(_agent_mds(contents, marks, counted), shapes, questions)
+
+
+def _agent_mds(contents: Contents, marks: Marks, counted: dict[str, Version]) -> dict[str, str]:
+    """Every copy, since only the instructor can tell which one the student meant."""
+    that_passed = None
+    if "agent_md" in counted and marks.outcomes["agent_md"].status == "passed":
+        that_passed = counted["agent_md"].files.get(AGENT_MD)
+
+    def order(data: bytes) -> tuple[bool, bool]:
+        return data != that_passed, Path(contents.agent_mds[data]).name != AGENT_MD
+
+    texts = {}
+    for number, data in enumerate(sorted(contents.agent_mds, key=order), start=1):
+        heading = contents.agent_mds[data]
+        if len(contents.agent_mds) > 1:
+            heading = f"Copy {number} of {len(contents.agent_mds)}: {heading}"
+        if data == that_passed:
+            heading += ", which passed the check"
+        texts[heading] = data.decode("utf-8-sig", "replace")
+    return texts

@@ -10,13 +10,13 @@ from pathlib import Path
 from course_lib.homework.catalogue import exercises
 from course_lib.homework.marking.contents import AGENT_MD
 from course_lib.homework.marking.files import File, file_on_disk, files_in_zip, files_on_disk
+from course_lib.homework.marking.shown import MANIFEST
 from course_lib.homework.project_files import FOLDER
-from course_lib.homework.submitting import MANIFEST
 from course_lib.teacher.grading.platforms import BLACKBOARD, CANVAS, Stamp, stamp_on
 from course_lib.teacher.grading.spelling import exact, without_copy_number
 
 
-@dataclass
+@dataclass(eq=False)
 class HandIn:
     label: str  # how the instructor names it in owners.csv
     name: str

@@ -17,12 +17,14 @@ from course_lib.teacher.grading.rows import Row
 def overview_page(rows: list[Row], decisions: list[str], key: AnswerKey, results: Results) -> str:
     marked = [row for row in rows if row.score is not None]
     totals = [row.mark for row in rows if row.mark is not None]
-    absent = sum(not row.student.hand_ins for row in rows)
+    excused = sum(row.is_excused for row in rows)
+    absent = sum(not row.student.hand_ins and not row.is_excused for row in rows)
     html = f"<p><b>{counted(len(totals), 'mark')} ready</b>"
     if totals:
         html += f", from {min(totals):g} to {max(totals):g}, with a median of {median(totals):g}"
-    held = len(rows) - len(totals) - absent
+    held = len(rows) - len(totals) - absent - excused
     html += f". {held} held back, and {absent} with no hand-in. "
+    html += f"{excused} excused. " if excused else ""
     html += f"The automatic points are out of {key.max_score:g}.</p>"
     cards = [markup.card(escape(decision), markup.AMBER) for decision in decisions]
     html += f"<h2>To decide</h2>{''.join(cards) or '<p>Nothing.</p>'}"

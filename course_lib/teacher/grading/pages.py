@@ -27,18 +27,36 @@ def feedback_page(row: Row, marks: Marks | None, key: AnswerKey) -> str:
     name, manual = ": ".join(filter(None, [row.student.name, key.assignment.name])), row.manual
     if marks is None:
         return page(f"Feedback for {name}", f"<p>Nothing was handed in.</p>{_own_words(manual)}")
+    html = _score(marks, key) + _own_words(manual)
+    if manual.points is not None and row.total is not None:
+        html += f"<p><b>In all: {row.total:g} points.</b></p>"
+    if key.scale and row.grade is not None:
+        lowest, highest = key.scale
+        html += f"<p><b>Grade: {row.grade:g}</b>, on a scale from {lowest:g} to {highest:g}.</p>"
+    return page(f"Feedback for {name}", html + _details(marks, key))
+
+
+def shared_page(marks: Marks, key: AnswerKey) -> str:
+    """For a folder that others can open too. It has no name, and nothing from the instructor."""
+    title = ": ".join(filter(None, ["Feedback on this hand-in", key.assignment.name]))
+    note = "<p>These are the automatic points only. Your own mark is in the gradebook.</p>"
+    return page(title, note + _score(marks, key) + _details(marks, key))
+
+
+def _score(marks: Marks, key: AnswerKey) -> str:
     score = marks.points(key.tests, key.assigned)
     html = (
         f"<p><b>{score:g} of {key.max_score:g} points</b> for the assigned exercises. "
         f"Bonus: {marks.points(key.tests, key.bonus):g}.</p>"
         f'<progress value="{score:g}" max="{key.max_score:g}" style="width:100%"></progress>'
     )
-    html += _own_words(manual)
-    if manual.points is not None:
-        html += f"<p><b>In all: {score + manual.points:g} points.</b></p>"
-    if key.scale and row.grade is not None:
-        lowest, highest = key.scale
-        html += f"<p><b>Grade: {row.grade:g}</b>, on a scale from {lowest:g} to {highest:g}.</p>"
+    if set(marks.doubts) & set(key.assigned):
+        html += "<p><b>This is not final.</b> Some exercises are not marked yet.</p>"
+    return html
+
+
+def _details(marks: Marks, key: AnswerKey) -> str:
+    html = ""
     if marks.notes:
         html += "<h2>About your files</h2>" + "".join(message("note", n).html for n in marks.notes)
     tried = [e for e, outcome in marks.outcomes.items() if outcome.status != "not started"]
@@ -47,15 +65,20 @@ def feedback_page(row: Row, marks: Marks | None, key: AnswerKey) -> str:
         html += f"<h2>{heading}</h2>" if ids else ""
         for exercise in ids:
             earned, possible = marks.points(key.tests, [exercise]), key.tests[exercise].points
-            note = f"{earned:g} of {possible:g} points, in {catalogue.find(exercise).notebook}"
+            shown = "?" if exercise in marks.doubts else f"{earned:g}"
+            note = f"{shown} of {possible:g} points, in {catalogue.find(exercise).notebook}"
             html += outcome_card(exercise, marks.outcomes.get(exercise, _NOT_HANDED_IN), note)
-    return page(f"Feedback for {name}", html)
+    return html
 
 
-def agent_md_page(texts: Iterable[tuple[str, str | None]], rubric: str) -> str:
+def agent_md_page(copies_by_student: Iterable[tuple[str, dict[str, str]]], rubric: str) -> str:
     html = f"<p>Enter your points and comments in manual.csv.</p>{_RUBRIC.render(rubric)}"
-    for name, text in texts:
-        html += f"<h2>{escape(name)}</h2>{_as_written(text) if text else '<p>No AGENT.md.</p>'}"
+    for name, copies in copies_by_student:
+        html += f"<h2>{escape(name)}</h2>"
+        if not copies:
+            html += "<p>No AGENT.md.</p>"
+        for heading, text in copies.items():
+            html += f"<h3>{escape(heading)}</h3>{_as_written(text)}"
     return page("Every AGENT.md", html)
 
 

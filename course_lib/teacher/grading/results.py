@@ -8,8 +8,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from course_lib.folder import LIBRARY
 from course_lib.homework.judging import Outcome
-from course_lib.homework.marking.marks import Marks
+from course_lib.homework.marking.marks import Doubt, Marks
 from course_lib.teacher.grading.sheets import save
 
 
@@ -17,7 +18,7 @@ from course_lib.teacher.grading.sheets import save
 class Reading:
     """What the instructor's pages show of the work itself."""
 
-    agent_md: str = ""
+    agent_mds: dict[str, str] = field(default_factory=dict)  # by a heading. The best is first.
     shapes: dict[str, list[int]] = field(default_factory=dict)  # by notebook, for finding copies
     questions: list[str] = field(default_factory=list)
 
@@ -34,13 +35,14 @@ class Results:
 
     def put(self, name: str, fingerprint: str, marks: Marks, reading: Reading) -> None:
         """Marks that may be the computer's fault are never current, so the next run tries again."""
-        record = {"fingerprint": "" if marks.in_doubt else fingerprint, "reading": asdict(reading)}
+        record = {"fingerprint": "" if marks.doubts else fingerprint, "reading": asdict(reading)}
         save(self._path(name), json.dumps(record | asdict(marks)))
 
     def marks(self, name: str) -> Marks:
         record = self._record(name)
         outcomes = {key: Outcome(**outcome) for key, outcome in record["outcomes"].items()}
-        return Marks(outcomes, record["notes"], record["in_doubt"])
+        doubts = {key: Doubt(**doubt) for key, doubt in record["doubts"].items()}
+        return Marks(outcomes, record["notes"], doubts, record["attempts"])
 
     def reading(self, name: str) -> Reading:
         return Reading(**self._record(name)["reading"])
@@ -65,6 +67,5 @@ def fingerprint_of(*inputs: object) -> str:
 
 @cache
 def _library_digest() -> str:
-    library = Path(__file__).parents[2]
-    sources = sorted(path for path in library.rglob("*") if path.suffix in (".py", ".txt", ".md"))
+    sources = sorted(path for path in LIBRARY.rglob("*") if path.suffix in (".py", ".txt", ".md"))
     return sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

@@ -47,6 +47,7 @@ class Roster:
     platform: str = ""
     table: Table | None = None
     test_ids: tuple[str, ...] = ()  # of Canvas's test student
+    personal_columns: tuple[int, ...] = ()  # the places of the names and the ids
 
 
 def read_roster(path: Path, name_columns: Sequence[str] = (), id_column: str = "") -> Roster:
@@ -81,7 +82,7 @@ def read_roster(path: Path, name_columns: Sequence[str] = (), id_column: str = "
         raise ValueError(
             f"{path} has the id {twice[0]} twice. Keep one row, or name the right --id-column."
         )
-    return Roster(people, platform, table, tuple(test_ids))
+    return Roster(people, platform, table, tuple(test_ids), (*names, *ids))
 
 
 def _platform(header: list[str], last_row: list[str]) -> str:

@@ -3,14 +3,15 @@
 from dataclasses import dataclass, field
 
 from course_lib.homework.marking.key import AnswerKey
-from course_lib.homework.marking.marks import Marks
+from course_lib.homework.marking.marks import Doubt, Marks
+from course_lib.teacher.grading.doubts import DOUBTS_FILE
 from course_lib.teacher.grading.manual import MANUAL_FILE, ManualMark
 from course_lib.teacher.grading.scale import full_marks, grade_of
 from course_lib.teacher.grading.students import Student
 
 NOTHING_HANDED_IN = "Nothing was handed in."
 NOT_MARKED_YET = "Not marked yet: the batch was interrupted."
-_CONFIRM = f"To publish it as it is, put points in {MANUAL_FILE}, if only 0."
+USUAL_MANUAL_POINTS = 100  # More is taken for a typing mistake, unless the assignment allows it.
 
 
 @dataclass
@@ -24,8 +25,10 @@ class Row:
     grade: float | None = None  # only with a scale
     bonus: float | None = None
     lateness: str = ""
+    is_excused: bool = False
     points: dict[str, float] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)  # how each exercise went wrong
+    doubts: dict[str, Doubt] = field(default_factory=dict)  # about assigned exercises
     decisions: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -52,27 +55,37 @@ def row_of(
         row.notes = [NOT_MARKED_YET]
         return row
     row.score, row.bonus = (marks.points(key.tests, ids) for ids in (key.assigned, key.bonus))
-    row.points = {exercise: marks.points(key.tests, [exercise]) for exercise in marks.outcomes}
+    sure = [exercise for exercise in marks.outcomes if exercise not in marks.doubts]
+    row.points = {exercise: marks.points(key.tests, [exercise]) for exercise in sure}
+    row.doubts = {name: doubt for name, doubt in marks.doubts.items() if name in key.assigned}
     zips = [str(file.path) for file in student.files if str(file.path) == file.path.name]
     zips = [name for name in zips if name.lower().endswith(".zip")]
     if len(zips) > 1 and not all(hand_in.platform for hand_in in student.hand_ins):
         row.notes.append(f"These count as one student's work: {', '.join(zips)}.")
-    row.notes += marks.notes
+    row.notes += marks.notes + marks.attempts
     for exercise, outcome in marks.outcomes.items():
         if outcome.status == "not yet":
             row.failures[exercise] = outcome.hint or f"It fails the case: {outcome.case}"
         elif outcome.status != "passed":
             row.failures[exercise] = outcome.status
-    slow = [exercise for exercise in marks.in_doubt if exercise in key.assigned]
-    if manual.points is None and not set(marks.outcomes) & set(key.assigned):
-        row.decisions.append(f"No assigned work could be read. Look at the files. {_CONFIRM}")
-    elif manual.points is None and slow:
+    if row.doubts:
         row.decisions.append(
-            f"Time ran out for {', '.join(slow)}, perhaps because this computer was busy. "
-            f"The next run tries again. {_CONFIRM}"
+            f"The grader is not sure of {', '.join(row.doubts)}. Read why in {DOUBTS_FILE}, and "
+            "write yes or no there."
         )
-    elif (most := key.assignment.manual_points) and (manual.points is None or manual.points > most):
+    most = key.assignment.manual_points
+    if manual.points is None and not set(marks.outcomes) & set(key.assigned):
+        row.decisions.append(
+            "No assigned work could be read. Look at the files. To publish the mark, enter points "
+            f"in {MANUAL_FILE}. 0 is allowed."
+        )
+    elif most and (manual.points is None or manual.points > most):
         row.decisions.append(f"Give your 0 to {most:g} points in {MANUAL_FILE}.")
+    elif not most and (manual.points or 0) > USUAL_MANUAL_POINTS:
+        row.decisions.append(
+            f"{MANUAL_FILE} gives over {USUAL_MANUAL_POINTS} points. If that is right, set the "
+            "assignment's manual_points in class.toml."
+        )
     total, full = row.score + (manual.points or 0), full_marks(key)
     if key.scale and total > full:
         row.decisions.append(

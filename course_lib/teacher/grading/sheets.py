@@ -3,8 +3,8 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -32,6 +32,11 @@ class Table:
         columns = [*self.header, "(extra)"]
         return [(n, dict(zip(columns, map(as_typed, row), strict=False))) for n, row in self.lines]
 
+    def cells_on(self, line: int) -> list[str]:
+        """A copy of that row, with a cell for each heading."""
+        cells = next(row for number, row in self.lines if number == line)
+        return cells + [""] * (len(self.headings) - len(cells))
+
 
 def plain_heading(heading: str) -> str:
     return " ".join(heading.casefold().replace("_", " ").split())
@@ -53,14 +58,28 @@ def read_table(path: Path, is_header: Callable[[list[str], list[str]], bool]) ->
     for delimiter, lines in _readings(path):
         lines = [(number, row) for number, row in lines if "".join(row).strip()]
         for index, (_, cells) in enumerate(lines[:MAX_TITLE_ROWS]):
-            if is_header(list(map(plain_heading, cells)), lines[-1][1]):
-                rows = [(number, row) for number, row in lines[index + 1 :] if row != cells]
-                tables.append(Table(cells, rows, delimiter))
+            headings = _without_empty_end(cells)
+            last_row = _without_empty_end(lines[-1][1], keep=len(headings))
+            if is_header(list(map(plain_heading, headings)), last_row):
+                rows = [
+                    (number, _without_empty_end(row, keep=len(headings)))
+                    for number, row in lines[index + 1 :]
+                    if row != cells
+                ]
+                tables.append(Table(headings, rows, delimiter))
                 break
     table = max(tables, key=lambda table: len(table.headings), default=None)
     if table and path.suffix.lower() != ".xlsx":
         _split(path, table.delimiter, strict=True)  # An open quote would swallow the next rows.
     return table
+
+
+def _without_empty_end(cells: list[str], keep: int = 0) -> list[str]:
+    """Some programs end each row with a separator. That makes no column."""
+    end = len(cells)
+    while end > keep and not cells[end - 1].strip():
+        end -= 1
+    return cells[:end]
 
 
 def _readings(path: Path) -> list[tuple[str, Lines]]:
@@ -91,12 +110,32 @@ def _split(path: Path, delimiter: str, strict: bool = False) -> Lines:
     return lines
 
 
-def add_rows(path: Path, table: Table, rows: list[dict[str, str]]) -> None:
-    """To a file that the instructor types in. What is there stays as it is."""
-    if rows:
+@dataclass(frozen=True)
+class InstructorsFile:
+    """A table that the instructor types in. We only ever add rows to it."""
+
+    path: Path
+    headings: list[str]
+    needed: list[str]
+
+    def table(self) -> Table:
+        if not self.path.exists():
+            return Table(self.headings, [], ",")
+        table = read_table(self.path, lambda header, last_row: set(self.needed) <= set(header))
+        if table is None:
+            headings = ", ".join(self.headings)
+            raise ValueError(f"{self.path} has lost its headings. Put back: {headings}.")
+        return table
+
+    def add_rows(self, rows: list[dict[str, str]], delimiter: str) -> None:
+        if not rows:
+            return
+        if not self.path.exists():
+            save(self.path, as_csv([self.headings], delimiter), "utf-8-sig")
+        table = self.table()
         cells = [[row.get(column, "") for column in table.header] for row in rows]
-        old = read_text(path).rstrip("\n").replace("\n", "\r\n")
-        save(path, f"{old}\r\n{as_csv(cells, table.delimiter)}", "utf-8-sig")
+        old = read_text(self.path).rstrip("\n").replace("\n", "\r\n")
+        save(self.path, f"{old}\r\n{as_csv(cells, table.delimiter)}", "utf-8-sig")
 
 
 def as_csv(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
@@ -106,13 +145,19 @@ def as_csv(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
     return text.getvalue()
 
 
-def save(path: Path, text: str | bytes, encoding: str = "utf-8") -> None:
+def save(path: Path, text: str, encoding: str = "utf-8") -> None:
+    with advice_on_open_files():
+        write_whole(path, text.encode(encoding, "replace"))
+
+
+@contextmanager
+def advice_on_open_files() -> Iterator[None]:
     try:
-        write_whole(path, text if isinstance(text, bytes) else text.encode(encoding, "replace"))
-    except PermissionError:
+        yield
+    except PermissionError as error:
         raise ValueError(
-            f"{path} cannot be written. Close it in Excel and run the command again. "
-            "The marks so far are kept."
+            f"{error.filename} cannot be written. Close it in Excel, check that it is not "
+            "read-only, and run the command again. The marks so far are kept."
         ) from None
 
 

@@ -21,16 +21,14 @@ class Student:
     hand_ins: list[HandIn] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # about whose work is whose
     likely_owners: list["Student"] | None = None  # only for a hand-in that is not settled
+    is_only_a_hand_in: bool = False  # The row has its name from a hand-in, and not from a list.
+    was_named_as_owner: bool = False  # in owners.csv
+    # Those of `hand_ins` that surely came from this student's own account on the platform
+    from_own_account: list[HandIn] = field(default_factory=list)
 
     @property
     def files(self) -> list[File]:
         return [file for hand_in in self.hand_ins for file in hand_in.files]
-
-    @property
-    def keys(self) -> list[str]:
-        """What stays the same from one run to the next, whatever the row is called."""
-        own = [self.person.key] if self.person and self.person.id else []
-        return own + [exact(hand_in.label) for hand_in in self.hand_ins]
 
     def __str__(self) -> str:
         return f"{self.name} ({self.id})" if self.id and self.id not in self.name else self.name
@@ -63,8 +61,10 @@ class _Sorting:
         accounts = Counter((m[0], h.platform) for h, m, _ in found if len(m) == 1 and h.platform)
         unsettled = []
         for hand_in, matches, by_id in found:
-            if len(matches) == 1 and (by_id or accounts[matches[0], hand_in.platform] <= 1):
+            is_sure = len(matches) == 1 and (by_id or accounts[matches[0], hand_in.platform] <= 1)
+            if is_sure and not _is_under_another_name(hand_in, matches[0]):
                 matches[0].hand_ins.append(hand_in)
+                matches[0].from_own_account.append(hand_in)
             else:
                 unsettled.append((self._own_row(hand_in), matches))
         self._follow(owners, [hand_in for hand_in in hand_ins if exact(hand_in.label) in owners])
@@ -109,8 +109,10 @@ class _Sorting:
 
     def _own_row(self, hand_in: HandIn) -> Student:
         own_id = hand_in.mark if hand_in.platform and not self._class else ""
-        self._others.append(Student(hand_in.name, own_id, hand_ins=[hand_in]))
-        return self._others[-1]
+        row = Student(hand_in.name, own_id, hand_ins=[hand_in], is_only_a_hand_in=True)
+        row.from_own_account.append(hand_in)
+        self._others.append(row)
+        return row
 
     def _follow(self, owners: dict[str, list[str]], decided: list[HandIn]) -> None:
         for hand_in in decided:
@@ -119,7 +121,16 @@ class _Sorting:
         for hand_in in decided:
             for owner in owners[exact(hand_in.label)]:
                 if exact(owner) not in (NOBODY, OWN_ROW):
-                    self._named(owner, hand_in).hand_ins.append(hand_in)
+                    self._give(hand_in, self._named(owner, hand_in))
+
+    def _give(self, hand_in: HandIn, student: Student) -> None:
+        student.was_named_as_owner = True
+        if hand_in in student.hand_ins:
+            return
+        student.hand_ins.append(hand_in)
+        matches, _ = self._matches(hand_in)
+        if student in matches and not _is_under_another_name(hand_in, student):
+            student.from_own_account.append(hand_in)
 
     def _named(self, owner: str, hand_in: HandIn) -> Student:
         everyone = self._class + self._others
@@ -145,10 +156,20 @@ class _Sorting:
             likely = sorted(close, key=lambda student: -scores[student])[:MAX_LIKELY]
         row.likely_owners = likely
         why = "Its name does not say whose it is" if matches else "It matches nobody on the roster"
+        if len(matches) == 1 and _is_under_another_name(hand_in, matches[0]):
+            why = "It may be a group's, which needs a row for each member"
         guess = f" Likely owners: {'; '.join(map(str, likely))}." if likely else ""
         row.doubts.append(f"Not settled. {why}.{guess} Name its owner in {OWNERS_FILE}.")
         for student in likely:
             student.doubts.append(f"The hand-in {hand_in.label} may be theirs. See {OWNERS_FILE}.")
+
+
+def _is_under_another_name(hand_in: HandIn, student: Student) -> bool:
+    """Canvas names a group's files after the group, with the id of one member."""
+    if hand_in.platform != CANVAS or student.person is None:
+        return False
+    written = "".join(words_of(hand_in.name))
+    return bool(written) and written not in spellings(student.person.name)
 
 
 def _make_names_unique(students: list[Student], taken: list[Student] | None = None) -> None:

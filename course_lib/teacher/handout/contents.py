@@ -7,9 +7,10 @@ from pathlib import Path, PurePosixPath
 
 from course_lib.class_file import NAME, Assignment, ClassFile, advice_from, parse_class_file, refuse
 from course_lib.files import zipped
+from course_lib.folder import LIBRARY
 from course_lib.homework import catalogue
 from course_lib.homework.assignments import ASSIGNED_FILE, assignments_of
-from course_lib.teacher.handout import deck, links, sources
+from course_lib.teacher.handout import changes, deck, links, sources
 from course_lib.teacher.handout.outline import (
     LESSON,
     Outline,
@@ -23,23 +24,23 @@ from course_lib.teacher.handout.starters import (
     notebook_bytes,
     read_notebook,
     source_of,
-    without_outputs,
 )
 
 STAMP = "slides/build.json"
 _ASSIGNED, _FIRST_LESSON = f"exercises/{ASSIGNED_FILE}", "00_start_here"
 _ALSO_BUILDS_ON = {"capstone": ("04", "05", "06")}
-_LIBRARY_SUFFIXES = (".py", ".md", ".txt", ".typed", ".ipynb")
+_LIBRARY_SUFFIXES = (".py", ".md", ".txt", ".typed")
 _OPENING = "To install the course and start it, see [INSTALL.md](INSTALL.md)."
 
 
 @dataclass
 class Course:
-    """With the lessons' saved outputs, and without the library."""
+    """Without the notebooks' outputs, and without the library."""
 
     files: dict[str, bytes]
     outline: Outline
     notes: list[str] = field(default_factory=list)  # what the instructor should know
+    changes: list[str] = field(default_factory=list)  # what goes out and is not the course's own
 
 
 def course_in(root: Path) -> Course:
@@ -51,6 +52,8 @@ def course_in(root: Path) -> Course:
     notes: list[str] = []
     files = _chosen(found, plan, assignments, notes)
     course = Course(files, outline_of(files, plan, assignments), notes)
+    if (root / "solutions").exists():
+        course.changes = changes.changes_in(files | library_files())
 
     files[_ASSIGNED] = assigned_list(course.outline).encode()
     if "README.md" not in plan.extra_files:
@@ -74,10 +77,9 @@ def handout_files(course: Course, kernel: dict[str, str] | None = None) -> dict[
     """The content of every file of a handout, by its path there."""
     files = {sources.ORIGINALS: zipped(course.files)}
     for name, data in course.files.items():
-        if name.endswith(".ipynb"):
-            notebook = without_outputs(json.loads(data))
-            if kernel:
-                notebook.setdefault("metadata", {})["kernelspec"] = kernel
+        if kernel and name.endswith(".ipynb"):
+            notebook = json.loads(data)
+            notebook.setdefault("metadata", {})["kernelspec"] = kernel
             data = notebook_bytes(notebook)
         files[name] = data
     files.pop(STAMP, None)
@@ -86,9 +88,11 @@ def handout_files(course: Course, kernel: dict[str, str] | None = None) -> dict[
 
 def library_files() -> dict[str, bytes]:
     return {
-        path.relative_to(sources.LIBRARY.parent).as_posix(): path.read_bytes()
-        for path in sorted(sources.LIBRARY.rglob("*"))
-        if path.suffix in _LIBRARY_SUFFIXES and not path.is_relative_to(sources.PACKED_FILES)
+        path.relative_to(LIBRARY.parent).as_posix(): path.read_bytes()
+        for path in sorted(LIBRARY.rglob("*"))
+        if path.suffix in _LIBRARY_SUFFIXES
+        and not path.is_relative_to(sources.PACKED_FILES)
+        and ".ipynb_checkpoints" not in path.parts
     }
 
 

@@ -2,12 +2,15 @@
 
 import json
 import time
+import zipfile
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from course_lib.files import write_whole, zipped
+from course_lib.agent.log import counted
+from course_lib.files import keep_copy, write_whole, zipped
+from course_lib.folder import is_course_folder
 
 MANIFEST = ".handout.json"
 FORMAT = 1
@@ -41,7 +44,7 @@ def write_folder(files: dict[str, bytes], folder: Path, made: float = 0) -> list
     under_way = {n: sorted({*ours.get(n, ()), digests.get(n, "")}) for n in {*ours, *digests}}
     write_whole(folder / MANIFEST, _manifest(delivered, made, under_way=under_way))
 
-    lines, written = [], 0
+    lines, written, removed = [], [], []
     for name, data in files.items():
         path, known = folder / name, {*ours.get(name, ()), digests[name]}
         if _digest_of(path) == digests[name]:
@@ -50,17 +53,18 @@ def write_folder(files: dict[str, bytes], folder: Path, made: float = 0) -> list
             if delivered.get(name) == digests[name] and not name.startswith(".originals"):
                 continue  # Edited, but we have nothing new.
             if name.startswith(_ALWAYS_OURS):
-                write_whole(kept := _beside(path, "mine", {_digest_of(path)}), path.read_bytes())
+                kept = keep_copy(path, "mine")
                 lines.append(f"Replaced {name}, which must be current. Yours is {kept.name}.")
             else:
                 path = _beside(path, "new", known)
                 lines.append(f"Kept your {name}. The new version is {path.name}.")
         write_whole(path, data)
-        written += 1
+        written.append(path.relative_to(folder).as_posix())
     for name in ours.keys() - files.keys():
         path = folder / name
         if path.resolve().is_relative_to(folder.resolve()) and _digest_of(path) in ours[name]:
             path.unlink()
+            removed.append(name)
     if _EXECUTABLE in files:
         (folder / _EXECUTABLE).chmod(0o755)
     write_whole(folder / MANIFEST, _manifest(digests, made))
@@ -69,13 +73,43 @@ def write_folder(files: dict[str, bytes], folder: Path, made: float = 0) -> list
             "Go on working in your own files. Read the task in a .new file, and copy over any "
             "cell that you lack. If you answer in both, `submit` counts the better answer."
         )
-    return [*lines, f"Wrote {written} of {len(files)} files in {folder}."]
+    if removed:
+        lines.append(f"Removed, as the course no longer has them: {_listed(removed)}.")
+    if 0 < len(written) < len(files):
+        lines.append(f"Updated: {_listed(written)}.")
+    return [*lines, f"Wrote {len(written)} of {len(files)} files in {folder}."]
 
 
-def write_zip(files: dict[str, bytes], path: Path, made: float) -> None:
+def _listed(names: list[str]) -> str:
+    library = [name for name in names if name.startswith("course_lib/")]
+    shown = sorted(set(names) - set(library))
+    if library:
+        shown.append(f"{counted(len(library), 'file')} in course_lib")
+    return ", ".join(shown)
+
+
+def write_zip(files: dict[str, bytes], path: Path, made: float) -> list[str]:
     """From the files themselves, so that nothing else in a folder can come along."""
+    lines = []
+    if path.exists() and not _is_an_untouched_handout(path):
+        kept = keep_copy(path, "old")
+        lines.append(f"{path.name} may hold work of yours, so the old file is kept as {kept}")
     files = {**files, MANIFEST: _manifest(_digests(files), made)}
     write_whole(path, zipped({f"{path.stem}/{name}": data for name, data in files.items()}))
+    return lines
+
+
+def _is_an_untouched_handout(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+            if f"{path.stem}/{MANIFEST}" not in names:
+                return False
+            files = {name.removeprefix(f"{path.stem}/"): archive.read(name) for name in names}
+        delivered = json.loads(files.pop(MANIFEST))["files"]
+        return bool(delivered == _digests(files))
+    except (zipfile.BadZipFile, ValueError, KeyError):
+        return False
 
 
 def _check_place(folder: Path, files: dict[str, bytes], is_handout: bool) -> None:
@@ -89,8 +123,7 @@ def _check_place(folder: Path, files: dict[str, bytes], is_handout: bool) -> Non
         raise ValueError(f"{folder} is a part of the course in {parent}. Give a whole folder.")
     for manifest in folder.glob(f"*/{MANIFEST}"):
         raise ValueError(f"There is a course in {manifest.parent}. To update it, give that folder.")
-    present = {path.name for path in folder.glob("[!.]*")}
-    if present and not present & tops:
+    if any(folder.glob("[!.]*")) and not is_course_folder(folder):
         raise ValueError(
             f"{folder} holds other files. Give a new folder, such as {folder / 'agents-course'}"
         )

@@ -5,21 +5,34 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from course_lib.class_file import NAME, ClassFile, advice_from, read_class_file, refuse
-from course_lib.teacher.handout.starters import has_answers, student_files
+from course_lib.folder import LIBRARY, course_folder
+from course_lib.generated import KEPT_FOLDER
+from course_lib.teacher.handout.changes import own_digests
+from course_lib.teacher.handout.leaks import refuse_leaks
+from course_lib.teacher.handout.starters import (
+    has_answers,
+    notebook_bytes,
+    read_notebook,
+    student_files,
+    without_outputs,
+)
 
-LIBRARY = Path(__file__).parents[2]
+RECORDINGS = "notebooks/recordings/"
 PACKED_FILES = LIBRARY / "course_files"  # only in a wheel
 ORIGINALS = ".originals.zip"  # A handout's own files as they came, whatever is done to them.
 MAX_OWN_FILES, MAX_OWN_BYTES = 3_000, 200_000_000
 _OUR_FOLDERS = (
     *("notebooks", "exercises", "slides", "docs", "handout"),
-    *("solutions", "course_lib", "tests", "benchmarks", "grades", "dist"),
+    *("solutions", "course_lib", "tests", "benchmarks", "grades", "dist", KEPT_FOLDER),
 )
 _NOT_FOR_STUDENTS = ("README.md", "conftest.py", "pytest.ini", "PKG-INFO")
 _LITTER = ("__pycache__", "Thumbs.db", "desktop.ini", "my_work", "project_files", "node_modules")
 
 
-def course_folder() -> Path:
+def source_folder() -> Path:
+    """An instructor gives out their course folder. Anyone else gives out what was installed."""
+    if (course_folder() / "solutions").is_dir() and (course_folder() / "notebooks").is_dir():
+        return course_folder()
     return PACKED_FILES if PACKED_FILES.exists() else LIBRARY.parent
 
 
@@ -28,7 +41,16 @@ def is_handout(root: Path) -> bool:
 
 
 def gather(root: Path) -> dict[str, bytes]:
-    """Each file by its path. None is a copy that somebody may have typed an answer in."""
+    """Each file by its path. No notebook has outputs, as they can show anything private."""
+    files = _as_saved(root)
+    for name, data in files.items():
+        if name.lower().endswith(".ipynb"):
+            files[name] = notebook_bytes(without_outputs(read_notebook(data, name)))
+    return files
+
+
+def _as_saved(root: Path) -> dict[str, bytes]:
+    """None is a copy that somebody may have typed an answer in."""
     if is_handout(root):
         try:
             with zipfile.ZipFile(root / ORIGINALS) as archive:
@@ -36,9 +58,11 @@ def gather(root: Path) -> dict[str, bytes]:
         except zipfile.BadZipFile:
             raise ValueError(f"{root / ORIGINALS} is damaged. Unpack the zip again.") from None
     patterns = Path(__file__).with_name("files.txt").read_text(encoding="utf-8").split()
+    patterns += [name for name in own_digests() if name.startswith(RECORDINGS)]
     paths = [path for pattern in patterns for path in root.glob(pattern)]
     if (root / "solutions").exists():
         made = student_files(root / "solutions")
+        refuse_leaks(root / "solutions")
     else:  # in a wheel or an sdist, where they were made when it was built
         made, paths = {}, [*paths, *_files_under(root / "exercises")]
     paths += _own_files(root, read_class_file(root))
@@ -95,7 +119,8 @@ def _own_files(root: Path, plan: ClassFile) -> list[Path]:
 
 def _is_secret(file: Path, root: Path) -> bool:
     real = file.resolve()
-    is_private = any(real.is_relative_to((root / top).resolve()) for top in ("solutions", "grades"))
+    private_folders = [(root / name).resolve() for name in ("solutions", "grades", KEPT_FOLDER)]
+    is_private = any(real.is_relative_to(folder) for folder in private_folders)
     return is_private or real.name.startswith(".env") or has_answers(file.read_bytes())
 
 

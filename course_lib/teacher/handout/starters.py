@@ -15,17 +15,18 @@ _MARKER = re.compile(r"(?im)^\W*(BEGIN|END)\W*(SOLUTION|HIDDEN)")
 _JUDGE = re.compile(r"(?m)^@exercise\(")
 _CHECK = re.compile(r"""(?m)^check\(["'](\w+)["']\)""")
 STUB = "raise NotImplementedError()"
+FOR_STUDENTS = "### FOR STUDENTS"
 
 
 def student_files(solutions: Path) -> dict[str, bytes]:
     """The content of each file of exercises/, by its path there."""
     files = {n: (solutions / n).read_bytes() for n in _COPIED if (solutions / n).exists()}
     if (path := solutions / "AGENT.md").exists():
-        files[path.name] = _without_answers(path.read_text("utf-8-sig"), path).encode()
+        files[path.name] = without_answers(path.read_text("utf-8-sig"), path).encode()
     for path, notebook in homework_in(solutions).items():
         cells = notebook["cells"]
         if code := judges_of(notebook):
-            files[f"checks/{path.stem}.py"] = _without_answers(code, path).encode() + b"\n"
+            files[f"checks/{path.stem}.py"] = without_answers(code, path).encode() + b"\n"
         for cell in filter(_is_an_unmarked_answer, cells):
             raise ValueError(
                 f"In {path}, the answer that starts {source_of(cell)!r:.60} would get out. "
@@ -33,7 +34,7 @@ def student_files(solutions: Path) -> dict[str, bytes]:
             )
         notebook["cells"] = [cell for cell in cells if not _is_judge(cell)]
         for cell in notebook["cells"]:
-            cell["source"] = _without_answers(source_of(cell), path).rstrip().splitlines(True)
+            cell["source"] = without_answers(source_of(cell), path).rstrip().splitlines(True)
         files[path.name] = notebook_bytes(without_outputs(notebook))
     return files
 
@@ -58,6 +59,10 @@ def hidden_tests_of(cell: Any) -> str:
     return "\n".join(code for _, code in _HIDDEN.findall(source_of(cell)))
 
 
+def solutions_in(text: str) -> list[str]:
+    return [code for _, code in _SOLUTION.findall(text)]
+
+
 def is_judge(code: str) -> bool:
     return bool(_JUDGE.search(code))
 
@@ -71,7 +76,7 @@ def _is_an_unmarked_answer(cell: Any) -> bool:
     return bool(is_answer) and not _MARKER.search(source_of(cell))
 
 
-def _without_answers(text: str, path: Path) -> str:
+def without_answers(text: str, path: Path) -> str:
     def starter(region: re.Match[str]) -> str:
         if _MARKER.search(region[2]):
             return region[0]
@@ -79,6 +84,7 @@ def _without_answers(text: str, path: Path) -> str:
         return "\n".join(f"{region[1]}{line}".rstrip() for line in lines)
 
     text = _HIDDEN.sub("", _SOLUTION.sub(starter, _WRITTEN_ANSWER.sub("YOUR ANSWER HERE", text)))
+    text = re.sub(rf"(?i)\A{FOR_STUDENTS}\s*", "", text)
     if marker := _MARKER.search(text):
         line = text[marker.start(1) :].partition("\n")[0]
         raise ValueError(
@@ -99,7 +105,7 @@ def read_notebook(data: bytes, name: str) -> Any:
             return notebook
     except (ValueError, KeyError, TypeError):
         pass
-    raise ValueError(f"{name} is not a notebook, or it is damaged. Mend it or remove it.")
+    raise ValueError(f"{name} is not a notebook, or it is damaged. Fix it or remove it.")
 
 
 def source_of(cell: Any) -> str:

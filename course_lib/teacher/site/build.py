@@ -11,13 +11,16 @@ from tempfile import TemporaryDirectory
 
 import nbformat
 
-from course_lib.extras import need
 from course_lib.files import write_files
+from course_lib.folder import course_folder
+from course_lib.generated import KEPT_FOLDER, generated_files
 from course_lib.teacher.handout.contents import STAMP, Course, library_files
 from course_lib.teacher.site import front
 from course_lib.teacher.site.runtime import runtime_files
 
-MARK = ".course-site"  # lists what is ours to replace
+RECORD = ".course-site"  # says that the folder is a site, and what we wrote in it
+_OURS = ("index.html", ".nojekyll", front.APP)
+_DRAFT = ".draft"
 _ONLY_FOR_LAPTOPS = (
     *("INSTALL.md", "start.bat", "start.command", ".env.example", STAMP),
     *("pyproject.toml", "uv.lock", "requirements.txt", "hatch_build.py"),
@@ -36,29 +39,45 @@ if (!navigator.serviceWorker || location.protocol == "file:")
 </script>"""
 
 
-def build_site(course: Course, folder: Path) -> str:
-    need("site")
-    ours = ("index.html", ".nojekyll", front.APP)
-    if not (folder / MARK).exists() and any(folder.glob("[!.]*")):
+def check_place(folder: Path) -> None:
+    holds_files = any(folder.glob("[!.]*")) or (folder / _DRAFT).exists()
+    if holds_files and not (folder / RECORD).exists():
         raise ValueError(f"{folder} holds other files. Give a new folder, or an older site.")
+
+
+def build_site(course: Course, folder: Path) -> list[str]:
+    check_place(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / MARK).write_text(f"`course site` replaces {', '.join(ours)}.\n", encoding="utf-8")
-    draft = folder / ".draft"
+    (folder / RECORD).touch()
+    draft = folder / _DRAFT
     shutil.rmtree(draft, ignore_errors=True)
-    try:
-        _build_app(course, draft / front.APP)
-        write_files({"index.html": front.as_html(course).encode(), ".nojekyll": b""}, draft)
-        for name in ours:
-            if (folder / name).exists():
-                (folder / name).rename(draft / f"old {name}")
-            (draft / name).rename(folder / name)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-    return (
-        f"Wrote the site in {folder}. Put that folder on any web space with https. To try it:\n"
-        f'  python -m http.server --bind 127.0.0.1 --directory "{folder}"\n'
-        "Then open http://127.0.0.1:8000. Anyone with the address can read all that is in it."
-    )
+    copies = course_folder() / KEPT_FOLDER / "site"  # In the site, they would be published.
+    with generated_files(folder, copies, RECORD) as files:
+        try:
+            _build_app(course, draft / front.APP)
+            write_files({"index.html": front.as_html(course).encode(), ".nojekyll": b""}, draft)
+            for path in _our_files_in(folder):
+                files.keep_if_changed(path)
+            for name in _OURS:
+                if (folder / name).exists():
+                    (folder / name).rename(draft / f"old {name}")
+                (draft / name).rename(folder / name)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+        files.digests.clear()
+        for path in _our_files_in(folder):
+            files.note(path)
+    return [
+        *files.lines_on_copies(),
+        f"Wrote the site in {folder}. Put that folder on any web space with https. To try it:",
+        f'  python -m http.server --bind 127.0.0.1 --directory "{folder}"',
+        "Then open http://127.0.0.1:8000. Anyone with the address can read all that is in it.",
+    ]
+
+
+def _our_files_in(folder: Path) -> list[Path]:
+    paths = [folder / name for name in _OURS] + list((folder / front.APP).rglob("*"))
+    return [path for path in paths if path.is_file()]
 
 
 def _build_app(course: Course, app: Path) -> None:

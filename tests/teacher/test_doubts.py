@@ -1,0 +1,113 @@
+"""When the grader cannot be sure, it asks the instructor and gives no zero."""
+
+import csv
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from made_up_class import gradebook, notebook, write, zipped
+from support import ROOT, course
+
+FILE = "hw05_stop_conditions.ipynb"
+FROM_THE_SITE = ROOT / "tests/released/e294840/project_from_the_site.zip"
+
+
+@pytest.fixture(autouse=True)
+def _in_a_course_folder(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "solutions", tmp_path / "solutions")
+    write(tmp_path, dict.fromkeys(["solutions/assigned.txt", "exercises/assigned.txt"], b"hw05"))
+    monkeypatch.chdir(tmp_path)
+
+
+def graded(code=0):
+    said = course("grade", "in", "--out", "out", code=code)
+    [row] = gradebook(Path("out")).values()
+    return row, said
+
+
+def decide(answer):
+    with Path("out/doubts.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [row | {"passed": answer} for row in csv.DictReader(file)]
+    with Path("out/doubts.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, rows[0].keys())
+        writer.writeheader()
+        writer.writerows(rows)
+    return [row["exercise"] for row in rows]
+
+
+def work_that_needs(path):
+    work = json.dumps(notebook(FILE[:-6]))
+    start = "def too_many_errors(limit):"
+    assert start in work
+    return work.replace(start, f"{start}\\n    open('{path.as_posix()}').close()").encode()
+
+
+def submitted(work):
+    write(Path("exercises"), {FILE: work})
+    said = course("submit", "--name", "Ada")
+    write(Path("in"), {"a.zip": Path("exercises/submission_Ada.zip").read_bytes()})
+    return said
+
+
+def test_what_passed_in_submit_and_fails_here_is_the_instructors_to_decide(tmp_path):
+    (only_there := tmp_path / "only on the laptop").touch()
+    assert "11 of 11" in submitted(work_that_needs(only_there))
+    only_there.unlink()
+    write(Path("out"), {"manual.csv": b"student,points,comment\nAda,5,\n"})
+
+    row, said = graded()
+    assert (row["total"], row["errors_stop"], row["cost_stop"]) == ("", "", "4")
+    assert "9 of 11, and 2 more to decide" in said
+    [page] = Path("out/feedback").iterdir()
+    assert "your instructor decides" in page.read_text(encoding="utf-8")
+    assert "FileNotFoundError" in Path("out/doubts.csv").read_text(encoding="utf-8")
+
+    assert decide("perhaps") == ["errors_stop"]
+    assert "line 2: 'perhaps' is not an answer" in graded(code=1)[1]
+    for answer, total in [("Yes", "16"), ("no", "14")]:
+        assert decide(answer) == ["errors_stop"]
+        assert graded()[0]["total"] == total
+
+
+def test_what_failed_in_submit_too_is_the_students_own(tmp_path):
+    assert "9 of 11" in submitted(work_that_needs(tmp_path / "nowhere"))
+    assert graded()[0]["total"] == "9"
+    assert not Path("out/doubts.csv").exists()
+
+
+def test_a_hidden_case_raises_no_doubt():
+    assert "11 of 11" in submitted(json.dumps(notebook(FILE[:-6])).encode())
+    solution = Path("solutions", FILE)
+    end = "### END HIDDEN TESTS"
+    solution.write_bytes(solution.read_bytes().replace(end.encode(), f"1 / 0\\n{end}".encode(), 1))
+    assert graded()[0]["total"] == "9"
+
+
+def test_a_green_check_in_a_loose_notebook_raises_a_doubt_and_gives_no_mark(tmp_path):
+    work = json.loads(work_that_needs(tmp_path / "nowhere"))
+    green = {"output_type": "display_data", "data": {"text/plain": ["errors_stop: passed"]}}
+    work["cells"].append({"cell_type": "code", "source": "", "outputs": [green]})
+    write(Path("in/Ada"), {FILE: json.dumps(work).encode()})
+    row, _ = graded()
+    assert (row["score"], row["total"]) == ("9", "")
+
+
+def test_a_project_from_another_python_keeps_its_marks():
+    write(Path(), {"solutions/assigned.txt": b"project", "in/a.zip": FROM_THE_SITE.read_bytes()})
+    assert graded()[0]["total"] == "12"
+
+
+def test_a_project_that_does_not_replay_gets_neither_its_marks_nor_a_zero():
+    with zipfile.ZipFile(FROM_THE_SITE) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    files["project_files/run.json"] = files["project_files/run.json"].replace(b"60.9", b"61.9")
+    work = json.loads(files["project.ipynb"])
+    work["cells"] = [cell | {"outputs": []} for cell in work["cells"]]
+    files["project.ipynb"] = json.dumps(work).encode()
+    write(Path(), {"solutions/assigned.txt": b"project", "in/a.zip": zipped(files)})
+    row, _ = graded()
+    assert (row["score"], row["total"]) == ("0", "")
+    assert len(decide("no")) == 4
+    assert graded()[0]["total"] == "0"
