@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from types import UnionType
 from typing import Any
 
 from course_lib.agent.run import Run
@@ -9,10 +10,15 @@ from course_lib.agent.run import Run
 # A judge gets the student's answers and one case's values. It raises Wrong, or returns.
 Judge = Callable[..., None]
 Cases = Mapping[str, Mapping[str, Any]]
+GAVE_NONE = "Your code gave None. Does every path end in `return`?"
 
 
 class Wrong(Exception):
-    """An answer failed a case. The hint must not reveal the case: hidden ones show it too."""
+    """An answer failed a case.
+
+    The hint must be true of every answer that can get it, so it says what happened and does not
+    guess why. It must not reveal the case's values, because hidden cases show it too.
+    """
 
     def __init__(self, expected: str, got: str, hint: str, run: Run | None = None) -> None:
         self.expected, self.got, self.hint, self.run = expected, got, hint, run
@@ -69,13 +75,39 @@ class Sheet:
         return register
 
 
-def expect(what: str, got: object, wanted: object, hint: str, run: Run | None = None) -> None:
+def expect(what: str, got: object, wanted: object, hint: str = "", run: Run | None = None) -> None:
+    """Compare what an answer returned. Where None is a possible answer, use `demand`."""
     if got != wanted:
         if got is None:
-            hint = f"You gave None. Does every path end in `return`? {hint}".strip()
+            hint = f"{GAVE_NONE} {hint}".strip()
         raise Wrong(f"{what}: {wanted!r:.400}", f"{got!r:.400}", hint, run)
 
 
-def demand(holds: object, expected: str, got: object, hint: str, run: Run | None = None) -> None:
+def demand(
+    holds: object, expected: str, got: object, hint: str = "", run: Run | None = None
+) -> None:
     if not holds:
         raise Wrong(expected, f"{got!s:.400}", hint, run)
+
+
+def demand_type(got: object, kind: type | UnionType, expected: str) -> None:
+    hint = f"Your code gave a value of the type `{type(got).__name__}`, and not {expected}."
+    demand(isinstance(got, kind), expected, repr(got), GAVE_NONE if got is None else hint)
+
+
+def expect_list(what: str, got: Any, wanted: list[Any], item: str, run: Run | None = None) -> None:
+    """Compare two lists, and say how they differ. `item` names one entry, such as "an address"."""
+    demand_type(got, list, "a list")
+    is_lacking = any(got.count(entry) < wanted.count(entry) for entry in wanted)
+    is_extra = any(entry not in wanted for entry in got)
+    if is_lacking and is_extra:
+        hint = f"The list lacks {item}, and it holds something that does not belong there."
+    elif is_lacking:
+        hint = f"The list lacks {item}."
+    elif is_extra:
+        hint = "The list holds something that does not belong there."
+    elif len(got) > len(wanted):
+        hint = f"The list holds {item} too often."
+    else:
+        hint = "The list has the right entries, but in another order."
+    expect(what, got, wanted, hint, run)

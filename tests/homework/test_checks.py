@@ -39,6 +39,7 @@ def run_cell(capsys):
         ("return which_limit()", "RecursionError"),
         ("return 1 + which_limit(*args)", "calls itself without end"),
         ("return stpe", "in which_limit, line 2: return stpe"),
+        ("step += 1", "hint: That variable is read before this function has given it a value."),
         ("return 'cap'", "case: step 2 of 5, 300 of 1,000 tokens\n  expected: the result: 'go on'"),
     ],
 )

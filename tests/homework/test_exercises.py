@@ -73,6 +73,8 @@ def marked(tmp_path, monkeypatch):
 def test_right_answers_pass_and_the_stub_is_not_started(marked, name):
     assert marked(name) == Outcome("passed")
     assert marked(name, OTHERS[name]["right"]) == Outcome("passed")
+    for answer in OTHERS[name].get("also_right", []):
+        assert marked(name, answer) == Outcome("passed"), answer["style"]
     assert marked(name, folder="exercises").status == "not started"
 
 

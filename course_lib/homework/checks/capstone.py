@@ -1,28 +1,33 @@
 import json
 import re
+from collections.abc import Sequence
 from html.parser import HTMLParser
 from typing import Any
 
 from course_lib.agent.log import ending_log
 from course_lib.agent.loop import ToolLoopAgent
-from course_lib.agent.prepare import StepOverrides
 from course_lib.agent.run import Run
-from course_lib.agent.tools import Tool
 from course_lib.defaults import get_model
 from course_lib.homework.agent_md import listed_tools, sections_of_agent_md, whole_logs
-from course_lib.homework.exercise import Sheet, Wrong, demand, expect
+from course_lib.homework.exercise import Sheet, Wrong, demand, demand_type, expect
 from course_lib.homework.props import (
     MAX_REQUESTS,
+    QUESTION,
     TOOL_NAMES,
+    TOOLS,
     Actor,
+    changes_in,
     compare_stops,
-    first_stop,
-    offered_by,
-    overrides_along,
+    demand_asked,
+    demand_no_change,
+    demand_tool,
+    expect_offered,
     played,
     read_page,
+    steady_overrides,
+    steps_of,
+    stopped_run,
 )
-from course_lib.homework.watchdog import Endless, TimeIsUp
 from course_lib.models.history import text_of
 from course_lib.research import STARTER_QUESTIONS, ReportStore, practice_world
 from course_lib.research.web import SearchResult
@@ -55,18 +60,22 @@ def agent_from(build_agent: Any, model: Any, world: World) -> ToolLoopAgent:
             raise
         hint = "Call it, to get the tool: `make_list_reports(world.store)`."
         raise Wrong("the tool list_reports", "the function make_list_reports", hint) from None
-    demand(isinstance(agent, ToolLoopAgent), "an agent", repr(agent), "Return the agent.")
+    demand_type(agent, ToolLoopAgent, "an agent")
     assert isinstance(agent, ToolLoopAgent)
     return agent
 
 
-def staged_run(build_agent: Any, script: list[str], tokens: int = 20) -> Run:
+def staged_run(build_agent: Any, script: list[str]) -> tuple[Run, Actor]:
     world = World(EndlessWeb(), ReportStore.temporary())
-    model = Actor(["list_reports", *script], tokens)
-    run = agent_from(build_agent, model, world).generate("Research this.")
-    hint = "Use the model that build_agent is given, not get_model()."
-    demand(model.requests, "our model is asked", "it never was", hint)
-    return run
+    model = Actor(["list_reports", *script], tokens=20)
+    run = stopped_run(agent_from(build_agent, model, world), QUESTION)
+    demand_asked(model)
+    assert run is not None
+    return run, model
+
+
+def is_forced(name: str, tool_choice: str | None, offered: Sequence[str] | None) -> bool:
+    return tool_choice == name or (tool_choice == "required" and list(offered or ()) == [name])
 
 
 @sheet.exercise(
@@ -88,43 +97,53 @@ def staged_run(build_agent: Any, script: list[str], tokens: int = 20) -> Run:
 def list_reports(make_list_reports: Any, *, saved: int, arguments: Any, ids: Any) -> None:
     store = ReportStore.temporary()
     made = make_list_reports(store)
-    demand(isinstance(made, Tool), "a tool", repr(made), "Put @tool above it, and return it.")
-    expect("its name", made.name, "list_reports", "The function's name is the tool's name.")
+    demand_tool(made, "list_reports", ["limit"])
     description = made.schema["function"]["description"]
     demand(description, "a description", "none", "Write a docstring: the model reads it.")
-    for number in range(1, saved + 1):
-        store.save(f"Question {number}?", "A long summary.", ["a source"])
     parameters = made.schema["function"]["parameters"]
-    names, hint = list(parameters["properties"]), "The model sets `limit`, and nothing else."
-    expect("its parameters", names, ["limit"], hint)
     demand(
         not parameters.get("required"),
         "an optional limit",
         "a required one",
         "Give it a default of 5.",
     )
+    made(**arguments)  # The reports that are saved after this call must show in the next.
+    for number in range(1, saved + 1):
+        store.save(f"Question {number}?", "A long summary.", ["a source"])
     made(**arguments)  # In a run, the place of an error would be lost.
     run = played([f"list_reports {json.dumps(arguments)}"], tools=[made])
     result = run.steps[0].tool_results[0]
     demand(not result.error, "the call works", result.error, "")
     rows = result.output
-    is_rows = isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
-    demand(is_rows, "a list of dicts", repr(rows), "Return the list itself, also when it is empty.")
+    demand_type(rows, list, "a list")
+    hint = "An entry of your list is not a dict."
+    demand(all(isinstance(row, dict) for row in rows), "a list of dicts", repr(rows), hint)
     for row in rows:
-        hint = "Give id and query, and no more. The model pays for all the rest."
+        hint = "A row must have the keys `id` and `query`, and no more."
         expect("the keys of a row", sorted(row), ["id", "query"], hint)
     got = [row["id"] for row in rows]
-    expect("the ids", got, list(ids), _why_other_ids(got, list(ids), arguments.get("limit")))
-    expect("the rows", rows, [{"id": n, "query": f"Question {n}?"} for n in ids], "")
+    expect("the ids", got, list(ids), _why_other_ids(got, list(ids)))
+    expect("the rows", rows, [{"id": n, "query": f"Question {n}?"} for n in ids])
+    if saved > 10:
+        for limit in (11, -1):
+            # A tool may refuse such a limit. Then it returns no reports at all.
+            script = [f"list_reports {json.dumps({'limit': limit})}"]
+            rows = played(script, tools=[made]).steps[0].tool_results[0].output
+            length = len(rows) if isinstance(rows, list) else 0
+            hint = "Your tool returned more than 10 reports."
+            demand(length <= 10, f"at most 10 reports for limit={limit}", length, hint)
 
 
-def _why_other_ids(got: list[Any], wanted: list[int], limit: int | None) -> str:
-    if len(got) == len(wanted):
-        return "The newest report, which has the highest id, comes first."
+def _why_other_ids(got: list[Any], wanted: list[int]) -> str:
     if not got:
-        return "Each time that the tool is called, it must ask the `store` that you were given."
-    asked = "no `limit`, which means 5" if limit is None else f"a `limit` of {limit}"
-    return f"The call had {asked}. It should get that many reports, or 10 if that is fewer."
+        return "Your tool returned no reports, though the `store` has some when it is called."
+    if len(got) > 10:
+        return "Your tool returned more than 10 reports."
+    if len(got) != len(wanted):
+        return f"Your tool returned too {'many' if len(got) > len(wanted) else 'few'} reports."
+    if all(number in got for number in wanted):
+        return "These are the right reports, but the newest must come first."
+    return "These are not the ids of the newest reports."
 
 
 @sheet.exercise(
@@ -154,23 +173,39 @@ def _why_other_ids(got: list[Any], wanted: list[int], limit: int | None) -> str:
             "script": ["list_reports", "read_page dead + read_page a", "save_report r", "done {"],
             "stages": "L-+DD",
         },
+        "a failed list_reports, and a save with no page read": {
+            "script": ["list_reports {", "save_report r + web_search a", "save_report dead"],
+            "stages": "L-DD",
+        },
+        "many searches, and a dead link after a page": {
+            "script": [
+                "list_reports",
+                *["web_search a"] * 4,
+                "read_page Error-codes + read_page dead",
+                "read_page dead",
+            ],
+            "stages": "L-----++",
+        },
     },
 )
 def prepare_step(prepare: Any, *, script: list[str], stages: str) -> None:
-    hints = {
-        "L": "This is the very first step, so rule 1 applies: force list_reports.",
-        "-": "No read_page call has worked so far, so rule 3 applies: all but save_report.",
-        "+": "A page has been read in some step, and no save has worked, so rule 4 applies.",
-        "D": "A save has worked in some step, so rule 2 applies: force done.",
+    situations = {
+        "L": "This is the very first step, so rule 1 applies.",
+        "-": "No read_page call and no save has worked so far, so rule 3 applies.",
+        "+": "A page has been read, and no save has worked, so rule 4 applies.",
+        "D": "A save has worked before this step, so rule 2 applies.",
     }
     run = played(script)
-    for number, overrides in enumerate(overrides_along(prepare, run)):
-        what, stage = f"the tools that it can call at step_number {number}", stages[number]
-        nothing = " Your function changed nothing here." if overrides == StepOverrides() else ""
-        expect(what, offered_by(overrides), STAGES[stage], hints[stage] + nothing, run)
-    forced = overrides_along(prepare, run)[0].tool_choice
-    hint = "To offer only one tool is not to force it. That takes `tool_choice`."
-    expect("tool_choice at step_number 0", forced or "not set", "list_reports", hint)
+    for number, overrides in enumerate(steady_overrides(prepare, run)):
+        stage, choice = stages[number], overrides.tool_choice
+        expect_offered(overrides, number, STAGES[stage], situations[stage], run)
+        if stage in "LD":
+            [name] = STAGES[stage]
+            hint = "To offer only one tool is not to force it. That takes `tool_choice`."
+            forced = is_forced(name, choice, overrides.active_tools)
+            demand(forced, f"{name} is forced at step_number {number}", changes_in(overrides), hint)
+        elif stage == "+":
+            demand_no_change(overrides, number, usual_choice="required")
 
 
 @sheet.exercise(
@@ -194,24 +229,51 @@ def prepare_step(prepare: Any, *, script: list[str], stages: str) -> None:
             "script": ["read_page a"] * 3 + ["read_page a + read_page b"] + ["read_page a"] * 3,
             "stop": 7,
         },
+        "errors and old results by turns": {
+            "script": ["read_page a", "web_search dead", "read_page a", "read_page dead"],
+            "stop": 4,
+        },
+        "three errors in each step": {
+            "script": ["read_page dead + read_page dead + read_page dead"] * 4,
+            "stop": 3,
+        },
+        "something new beside an error, in each step": {
+            "script": ["read_page Error{n} + read_page dead"] * 5,
+            "stop": None,
+        },
+        "results from the first step, much later": {
+            "script": [
+                "read_page a + read_page b",
+                *["read_page {n}"] * 4,
+                "read_page b + read_page a + read_page b",
+                "read_page a",
+                "read_page b",
+            ],
+            "stop": 8,
+        },
+        "the same content from another tool": {
+            "script": ["read_page a", *['open_page {"url": "a"}'] * 3],
+            "stop": 4,
+        },
+        "results that are lists": {"script": ['find_pages {"word": "a"}'] * 4, "stop": 4},
     },
 )
 def stop_condition(no_progress: Any, *, script: list[str], stop: int | None) -> None:
-    run = played(script)
-    got = first_stop(no_progress, run.steps)
-    early = "It is true too early: one of the last three steps has a result that is new."
-    if got is not None and got > 2:
-        fresh = [r.content for step in run.steps[got - 3 : got] for r in step.tool_results]
-        old = [r.content for step in run.steps[: got - 3] for r in step.tool_results]
-        early += f" After step {got}, those three hold {fresh}, and the steps before them {old}."
-    if got in (1, 2):
-        early = "It is true too early: a run of fewer than three steps is never stuck."
-    late = "It stays false, though each result of the last three steps is an error or an old one."
-    if stop == 3:
-        late += " A run of exactly three steps can be stuck."
-    if all(no_progress(run.steps[:n]) is None for n in range(3, len(run.steps) + 1)):
-        late = "It gives None. Does every path end in `return`?"
-    compare_stops(got, stop, early, late, run)
+    def open_page(url: str) -> Any:
+        return read_page(url)
+
+    def find_pages(word: str) -> list[str]:
+        return [word]
+
+    run = played(script, tools=[*TOOLS, open_page, find_pages])
+
+    def early(steps: int) -> str:
+        if steps < 3:
+            return "A run of fewer than three steps is never stuck."
+        return "One of the last three steps has a result that is new."
+
+    late = "each result of the last three steps is an error or an old one."
+    compare_stops(no_progress, run.steps, stop, early, late, run)
 
 
 @sheet.exercise(
@@ -223,7 +285,7 @@ def stop_condition(no_progress: Any, *, script: list[str], stop: int | None) -> 
         "stop_when takes a list, and your own condition replaces the default cap.",
     ],
     cases={
-        "the ferry question twice, then models that circle, wander or overspend": {
+        "the ferry question twice, then models that circle or wander": {
             "question": "When does the ferry to Skarvö leave?"
         },
         "the same with the hardest question": {"question": STARTER_QUESTIONS[0]},
@@ -231,44 +293,53 @@ def stop_condition(no_progress: Any, *, script: list[str], stop: int | None) -> 
 )
 def whole_agent(build_agent: Any, *, question: str) -> None:
     world = practice_world()
-    first = staged_run(build_agent, ["read_page a", "web_search a"]).steps
-    hint = "Only your `prepare` can force it. Pass that as `prepare_step`."
-    expect("tool_choice in step 1", first[0].request.tool_choice, "list_reports", hint)
-    offered = {name for step in first for name in step.request.tool_names}
-    hint = "Its tools are your `list_reports`, the three in `world.tools`, and `world.done`."
-    expect("the tools on offer once a page is read", sorted(offered), sorted(TOOL_NAMES), hint)
     agent = agent_from(build_agent, get_model("fake"), world)
+    hint = "Your agent has no `prepare_step`."
+    demand(agent.prepare_step, "an agent with your `prepare`", "none", hint)
+    budget = agent.token_budget
+    demand(budget is not None, "a token budget", "none", "Your agent has no `token_budget`.")
+    demand((budget or 0) <= 60_000, "a token budget of at most 60,000", budget)
+
+    first, _ = staged_run(build_agent, ["read_page a", "web_search a"])
+    request = first.steps[0].request
+    forced = is_forced("list_reports", request.tool_choice, request.tool_names)
+    hint = "The `prepare_step` of your agent did not force `list_reports` in the first step."
+    demand(forced, "tool_choice in step 1: 'list_reports'", repr(request.tool_choice), hint)
     run = agent.generate(question)
     choices = [step.request.tool_choice for step in run.steps]
-    hint = 'Give the agent `tool_choice="required"`.'
+    hint = "The `prepare_step` of your agent lets the model answer without a tool."
+    if agent.tool_choice != "required":
+        hint = 'The `tool_choice` of your agent is not "required".'
     demand(not {"auto", "none"} & {*choices}, "a tool is always required", choices, hint, run)
     hint = "A limit of yours ended a healthy run." if run.stop_detail else ""
+    offered = {name for step in first.steps + run.steps for name in step.request.tool_names}
+    if len(first.steps) > 2:  # Before that, `prepare` hides some of the tools.
+        expect("the tools that are offered", sorted(offered), sorted(TOOL_NAMES), run=first)
     demand(run.stop_reason == "done", "the run ends as done", ending_log(run), hint, run)
     saved = len(world.store.latest())
-    expect("reports in the store", saved, 1, "Use the world that build_agent is given.", run)
+    hint = "" if saved else "No report reached the store of the world that build_agent is given."
+    expect("reports in the store", saved, 1, hint, run)
     again = agent.generate(question)
-    hint = "list_reports must look in the store of the world that build_agent is given."
+    listed = again.steps[0].tool_results
+    hint = ""
+    if listed and listed[0].output == []:
+        hint = "`list_reports` found nothing, though the store of the given world has a report."
     expect("steps when it is asked again", len(again.steps), 2, hint, again)
 
-    circling = staged_run(build_agent, ["web_search a"])
-    expect(
-        "steps of a circling model",
-        len(circling.steps),
-        5,
-        "A right `no_progress` in `stop_when` ends this run after step 5.",
-        circling,
+    circling, model = staged_run(build_agent, ["web_search a"])
+    hint = "This run is stuck after step 5, and no stop condition of your agent ended it there."
+    if len(circling.steps) < 5:
+        hint = "This run was ended before it was stuck."
+    demand(
+        len(circling.steps) == 5, "steps of a circling model: 5", steps_of(model), hint, circling
     )
-    try:
-        steps = len(staged_run(build_agent, ["web_search {n}"]).steps)
-    except TimeIsUp:
-        raise
-    except Endless:
-        steps = MAX_REQUESTS
-    hint = "`stop_when` must be a list with `no_progress` and a cap from 12 to 20 in it."
-    demand(12 <= steps <= 20, "a model that wanders stops after 12 to 20 steps", steps, hint)
-    costly = staged_run(build_agent, [], tokens=60_001)
-    hint = "Set token_budget, to 60,000 or less."
-    expect("the ending after a reply of 60,001 tokens", costly.stop_reason, "token_budget", hint)
+    wandering, model = staged_run(build_agent, ["web_search {n}"])
+    steps = len(wandering.steps)
+    hint = "A model that always finds something new was stopped before step 12."
+    if steps > 20:
+        hint = "A model that always finds something new got more than 20 steps."
+    expected = "a model that wanders stops after 12 to 20 steps"
+    demand(12 <= steps <= 20, expected, steps_of(model), hint, wandering)
 
 
 @sheet.exercise(
@@ -283,11 +354,16 @@ def whole_agent(build_agent: Any, *, question: str) -> None:
 )
 def agent_md(build_agent: Any) -> None:
     sections = sections_of_agent_md()
-    run = staged_run(build_agent, ["read_page {n}"])
+    run, _ = staged_run(build_agent, ["read_page {n}"])
+    hint = "Your agent did not stop. Make exercise 4 pass first."
+    demand(len(run.steps) < MAX_REQUESTS, "an agent with a cap", "no cap, or a high one", hint)
     tools = {name for step in run.steps for name in step.request.tool_names}
     for name in sorted(tools):
         demand(
-            name in sections["tools"], f"{name} under Tools", "it is missing", "Name every tool."
+            re.search(rf"(?<![a-z]){name}(?![a-z])", sections["tools"]),
+            f"{name} under Tools",
+            "it is missing",
+            "Name every tool.",
         )
     hint = "List only tools that your agent has."
     expect(
@@ -307,25 +383,35 @@ def agent_md(build_agent: Any) -> None:
         demand(re.search(rf"\b{fact}\b", strategy), expected, "it is missing", hint)
 
     logs = whole_logs(sections["example run"])
-    hint = "Paste all that print(run) shows for one run, from step 1 to the last line."
+    hint = "We found no log with all that print(run) shows, from step 1 to the last line."
     demand(logs, "a whole log under Example run", "none, or one that lacks a line", hint)
+    hint = "A run of the finished agent calls `list_reports` first, and this log does not."
     is_own = any(called[:1] == ["list_reports"] for called in logs)
-    demand(is_own, "a log that starts with list_reports", logs[0], "Use a run of your own agent.")
+    demand(is_own, "a log that starts with list_reports", logs[0], hint)
 
 
 class _Page(HTMLParser):
     def __init__(self, html: str) -> None:
         super().__init__()
         self.tags: list[str] = []
-        self.text = ""
+        self.cards: list[str] = []  # the text of each <article>
+        self.open_cards = 0
         self.feed(html)
         self.close()
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
         self.tags.append(tag)
+        if tag == "article":
+            self.cards.append("")
+            self.open_cards += 1
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == "article":
+            self.open_cards -= 1
 
     def handle_data(self, data: str) -> None:
-        self.text += data
+        if self.open_cards > 0:
+            self.cards[-1] += data
 
 
 @sheet.exercise(
@@ -341,20 +427,38 @@ class _Page(HTMLParser):
             "script": ["web_search a", "read_page a + list_reports", "say Bees dance."]
         },
         "a model that writes HTML": {"script": ["<marquee>", "say <marquee>Hi & bye"]},
+        "words together with calls, and HTML in the arguments": {
+            "script": ["web_search <marquee>", "read_page dead", "say Write &lt; for <."],
+            "words": "Thought {n}.",
+        },
     },
 )
-def step_cards(my_cards: Any, *, script: list[str]) -> None:
-    run = played(script)
+def step_cards(my_cards: Any, *, script: list[str], words: str = "") -> None:
+    run = played(script, words=words)
     html = my_cards(run)
-    demand(isinstance(html, str), "a string of HTML", repr(html), "Return the HTML as a string.")
+    demand_type(html, str, "a string")
     page = _Page(html)
-    hint = "Pass text and tool names through html.escape. A model can write anything in both."
-    demand("marquee" not in page.tags, "the model's text stays text", "it became a tag", hint)
-    expect("<article> elements", page.tags.count("article"), len(script), "Make one for each step.")
-    for fact in [*(call.name for step in run.steps for call in step.tool_calls), run.text]:
-        demand(
-            fact in page.text, f"the cards show {fact}", page.text, "Show the text and every call."
-        )
+    hint = "Something that the model wrote became a tag. `html.escape` keeps it as text."
+    demand("marquee" not in page.tags, "the model's text stays text", html, hint)
+    hint = "The HTML must have one <article> for each step."
+    expect("<article> elements", len(page.cards), len(script), hint)
+    demand(page.open_cards == 0, "an </article> for each <article>", html)
+    called = {call.name for step in run.steps for call in step.tool_calls}
+    cards = page.cards
+    if run.text in cards[0] and run.text not in cards[-1]:  # The newest step may come first.
+        cards = cards[::-1]
+    for step, card in zip(run.steps, cards, strict=True):
+        where, names = f"the card of step {step.number}", {call.name for call in step.tool_calls}
+        hint = "A card does not show the text of its step as the model wrote it."
+        demand(step.text in card, f"{where} shows {step.text}", card, hint)
+        for name in sorted(names):
+            hint = "A card does not show the name of a tool that its step called."
+            demand(name in card, f"{where} shows {name}", card, hint)
+        # A card may also list the tools that were on offer.
+        if not all(name in card for name in TOOL_NAMES):
+            others = sorted(name for name in called - names if name in card.replace(step.text, ""))
+            hint = "A card names a tool that only another step called."
+            demand(not others, f"{where} does not show {others}", card, hint)
 
 
 @sheet.exercise(
@@ -368,18 +472,35 @@ def step_cards(my_cards: Any, *, script: list[str]) -> None:
     cases={"a page": {"url": "bees"}, "a dead link": {"url": "dead"}},
 )
 def sub_agent(make_summarise_page: Any, *, url: str) -> None:
-    helper = Actor([f"say All about {url}."])
-    made = make_summarise_page(helper, read_page)
-    demand(isinstance(made, Tool), "a tool", repr(made), "Put @tool above it, and return it.")
-    run = played([f"summarise_page {json.dumps({'url': url})}"], tools=[made])
-    result = run.steps[0].tool_results[0]
+    def long_page(url: str) -> str:
+        return f"{read_page(url)}.{' It goes on.' * 500} The end."
+
+    helper = Actor(["say Summary {n}."])
+    made = make_summarise_page(helper, long_page)
+    demand_tool(made, "summarise_page", ["url"])
+    urls = [url, f"{url}/more"]
+    run = played([f"summarise_page {json.dumps({'url': url})}" for url in urls], tools=[made])
     if url.startswith("dead"):
-        is_told = "404" in result.content and not helper.requests
-        demand(is_told, "the 404, and no request", result.content, "Let the error through.", run)
+        result = run.steps[0].tool_results[0]
+        hint = "The page cannot be read, and your tool did not let that error through."
+        demand("404" in (result.error or ""), "the error 404", result.content, hint, run)
+        hint = "The sub-agent was asked, though there was no page."
+        expect("requests to the sub-agent", len(helper.requests), 0, hint, run)
         return
-    hint = "Name the tool summarise_page, and return only the sub-agent's answer."
-    expect("what the main agent reads", result.content, f"All about {url}.", hint, run)
-    prompt = " ".join(map(text_of, helper.requests[0].messages))
-    demand(
-        read_page(url) in prompt, "the page's text in the prompt", prompt, "Send the page itself."
-    )
+    for step, address in zip(run.steps, urls, strict=True):
+        result = step.tool_results[0]
+        demand(not result.error, "the call works", result.error, run=run)
+        demand_asked(helper)
+        hint = "The tool must return only the sub-agent's answer, as text."
+        answer = f"Summary {step.number}."
+        demand(result.output == answer, f"the text {answer!r}", repr(result.output), hint, run)
+        messages = helper.requests[step.number - 1].messages
+        told = [text_of(message) for message in messages if message["role"] != "system"]
+        everything = " ".join(map(text_of, messages))
+        hint = "The sub-agent was not sent the whole text of the page."
+        demand(long_page(address) in everything, "the page in the prompt", everything, hint)
+        if address != url:
+            hint = "The sub-agent was also sent the page of an earlier call."
+            demand(long_page(url) not in everything, "a new sub-agent", everything, hint)
+        starts = [text.lstrip().startswith("Summarise this page:") for text in [everything, *told]]
+        demand(any(starts), "a prompt that starts with 'Summarise this page:'", everything)

@@ -1,11 +1,12 @@
 from hashlib import sha256
 from typing import Any
 
-from course_lib.homework.exercise import Sheet, demand, expect
+from course_lib.homework.exercise import Sheet, demand, demand_type, expect
 from course_lib.homework.props import played
 from course_lib.invoices import invoice_tools
 
 sheet = Sheet("hw01_chat_vs_agent")
+KR_PER_POUND = 13  # The lesson has no pounds, so no answer can list every currency.
 KINDS = ("chat", "tool call", "workflow", "agent")
 
 
@@ -26,11 +27,12 @@ def fingerprint(letter: str, kind: str) -> str:
         "scenario B": {"letter": "B", "right": "658ea0a6", "ask": "Who picks the next file?"},
         "scenario C": {"letter": "C", "right": "4f42ac8d", "ask": "Who runs the code each time?"},
         "scenario D": {"letter": "D", "right": "b326abee", "ask": "How often may it choose?"},
-        "scenario E": {"letter": "E", "right": "9ecf07da", "ask": "Never mind the name."},
+        "scenario E": {"letter": "E", "right": "9ecf07da", "ask": "Who chooses the template?"},
         "scenario F": {"letter": "F", "right": "c6adae8b", "ask": "Who decides when to stop?"},
     },
 )
 def classify(kinds: Any, *, letter: str, right: str, ask: str) -> None:
+    demand_type(kinds, dict, "a dict")
     kind = str(kinds.get(letter)).strip().lower()
     demand(kind in KINDS, f"one of {KINDS}", repr(kinds.get(letter)), "Use one of the four words.")
     demand(fingerprint(letter, kind) == right, "another kind", repr(kind), ask)
@@ -50,6 +52,11 @@ def classify(kinds: Any, *, letter: str, right: str, ask: str) -> None:
         "dollars and euros": {"amounts": [(3, "USD"), (1, "EUR")], "total": 41},
         "no invoices": {"amounts": [], "total": 0},
         "another year": {"amounts": [(30, "kr")], "total": 30, "year": 2024},
+        "a currency that the lesson did not have": {
+            "amounts": [(2, "GBP"), (1, "EUR"), (4, "kr")],
+            "total": 41,
+        },
+        "euros in another year": {"amounts": [(2, "EUR"), (3, "kr")], "total": 25, "year": 2023},
     },
 )
 def better_workflow(
@@ -61,12 +68,21 @@ def better_workflow(
 
     def convert_to_kr(amount: float, currency: str) -> Any:
         converted.append(currency)
-        return convert(amount, currency)
+        return amount * KR_PER_POUND if currency == "GBP" else convert(amount, currency)
 
     got = total_in_kr(year, count, add, convert_to_kr)
-    expect("the total", got, total, "Add up every currency of that year, each converted to kr.")
+    demand_type(got, int | float, "a number")
     foreign = sorted({name for _, name in amounts} - {"kr"})
-    expect("conversions", sorted(converted), foreign, "Convert each foreign currency once only.")
+    if "kr" in converted:
+        hint = "Your code converted kr."
+    elif set(foreign) - set(converted):
+        hint = "A foreign currency of that year was never passed to `convert_to_kr`."
+    elif set(converted) - set(foreign):
+        hint = "Your code converted a currency that has no invoices in that year."
+    else:
+        hint = "Your code converted a currency more than once."
+    expect("the currencies that are converted", sorted(converted), foreign, hint)
+    expect(f"the total in {year} of {amounts}", got, total)
 
 
 @sheet.exercise(
@@ -85,9 +101,25 @@ def better_workflow(
             "kind": "tool call",
         },
         "two rounds, cut short": {"script": ["web_search a", "read_page b"], "kind": "agent"},
+        "one round, cut short": {"script": ["read_page a"], "kind": "tool call"},
+        "one call that fails": {"script": ["read_page dead", "say Hi"], "kind": "tool call"},
+        "the same call in two rounds": {
+            "script": ["read_page a", "read_page a", "say Hi"],
+            "kind": "agent",
+        },
+        "four rounds": {"script": ["read_page {n}"] * 4 + ["say Hi"], "kind": "agent"},
+        "words together with a call": {
+            "script": ["web_search a", "say Hi"],
+            "kind": "tool call",
+            "words": "Let me look.",
+        },
     },
 )
-def who_decided(kind_of: Any, *, script: list[str], kind: str) -> None:
-    run = played(script)
-    hint = "Count rounds: steps that have at least one tool call. Not calls, and not all steps."
-    expect("the kind", kind_of(run), kind, hint, run)
+def who_decided(kind_of: Any, *, script: list[str], kind: str, words: str = "") -> None:
+    run = played(script, words=words)
+    got, calls = kind_of(run), [len(step.tool_calls) for step in run.steps]
+    demand_type(got, str, "a string")
+    hint = ""
+    if got not in ("chat", "tool call", "agent"):
+        hint = 'The result must be exactly "chat", "tool call" or "agent".'
+    expect(f"the kind, when the steps have {calls} calls", got, kind, hint, run)

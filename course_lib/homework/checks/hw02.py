@@ -1,7 +1,9 @@
 import json
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
-from course_lib.homework.exercise import Sheet, demand, expect
+from course_lib.homework.exercise import Sheet, demand, demand_type, expect, expect_list
 from course_lib.homework.props import Bench, client_call, from_json
 
 sheet = Sheet("hw02_the_loop")
@@ -17,7 +19,36 @@ def repeat(text: str, times: int) -> list[str]:
     return [text * times]
 
 
-FUNCTIONS = {"divide": divide, "repeat": repeat}
+def switch(on: bool = False) -> dict[str, bool | None]:
+    return {"on": on, "error": None}
+
+
+def price(item: str) -> object:
+    return {"tea": 0, "cake": "ask the baker"}[item]
+
+
+class Functions(dict[str, Callable[..., Any]]):
+    """The tools by name. It counts how often they run."""
+
+    def __init__(self) -> None:
+        super().__init__({f.__name__: self._counting(f) for f in (divide, repeat, switch, price)})
+        self.runs = 0
+
+    def _counting(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def run(*values: Any, **arguments: Any) -> Any:
+            self.runs += 1
+            return function(*values, **arguments)
+
+        return run
+
+    def demand_one_run(self) -> None:
+        demand(
+            self.runs <= 1,
+            "the tool runs once",
+            f"{self.runs} times",
+            "One call ran the tool more than once.",
+        )
 
 
 @sheet.exercise(
@@ -31,22 +62,39 @@ FUNCTIONS = {"divide": divide, "repeat": repeat}
     cases={
         "divide": {"name": "divide", "arguments": '{"b": 2, "a": 7}', "result": {"result": 3.5}},
         "repeat": {"name": "repeat", "arguments": '{"text": "ab", "times": 2}', "result": ["abab"]},
+        "true and null": {
+            "name": "switch",
+            "arguments": '{"on": true}',
+            "result": {"on": True, "error": None},
+        },
+        "no arguments": {
+            "name": "switch",
+            "arguments": "{}",
+            "result": {"on": False, "error": None},
+        },
+        "a result of 0": {"name": "price", "arguments": '{"item": "tea"}', "result": 0},
     },
 )
 def one_call(result_message: Any, *, name: str, arguments: str, result: object) -> None:
     call = client_call(name, arguments, call_id=f"call_{len(arguments)}")
-    message = result_message(call, FUNCTIONS)
-    demand(isinstance(message, dict), "a dict", repr(message), "Return the whole message.")
+    functions = Functions()
+    message = result_message(call, functions)
+    demand_type(message, dict, "the whole message as a dict")
     lacking = [key for key in ("role", "tool_call_id", "content") if key not in message]
-    demand(not lacking, f"the keys {lacking}", list(message), "Spell the keys as the task does.")
-    expect("the role", message["role"], "tool", 'A result has the role "tool".')
+    demand(
+        not lacking, f"the keys {lacking}", list(message), "A tool message needs all three keys."
+    )
+    role = message["role"]
+    demand(role == "tool", "the role: 'tool'", repr(role), 'A result has the role "tool".')
     hint = "The model matches a result to its call by `call.id`."
     if message["tool_call_id"] == "call.id":
         hint = "Write `call.id` without quotes."
     demand(message["tool_call_id"] == call.id, repr(call.id), repr(message["tool_call_id"]), hint)
     content, wanted = message["content"], json.dumps(result)
     if not isinstance(content, str):
-        hint = "The content must be text. `json.dumps` makes it."
+        hint = "The content is not text. It must be the result as JSON, which `json.dumps` makes."
+    elif from_json(content) in (wanted, str(result)):
+        hint = "The result was turned into text twice."
     elif content == str(result):
         hint = "That is how Python prints it. `json.dumps` writes JSON."
     elif from_json(content) == json.loads(arguments):
@@ -54,6 +102,15 @@ def one_call(result_message: Any, *, name: str, arguments: str, result: object) 
     else:
         hint = ""
     demand(from_json(content) == result, f"the content {wanted!r}", repr(content), hint)
+    functions.demand_one_run()
+
+
+def _expect_cut(text: str, result: object) -> None:
+    hint = "The text must be the first 200 characters of the JSON."
+    expect("the length", len(text), 200, hint)
+    whole = json.dumps(result)
+    is_start = whole.startswith("".join(text.split()))  # JSON may have spaces and new lines.
+    demand(is_start, f"the start of {whole:.20}...", text, hint)
 
 
 @sheet.exercise(
@@ -70,7 +127,11 @@ def one_call(result_message: Any, *, name: str, arguments: str, result: object) 
             "arguments": '{"a": 1, "b": 4}',
             "result": {"result": 0.25},
         },
-        "an unknown tool": {"name": "add", "arguments": "{}", "words": ["divide", "repeat"]},
+        "an unknown tool": {
+            "name": "add",
+            "arguments": "{}",
+            "words": ["divide", "repeat", "switch", "price"],
+        },
         "broken JSON": {"name": "divide", "arguments": '{"a": 1,', "words": ['{"a": 1,']},
         "a tool that raises": {
             "name": "divide",
@@ -78,24 +139,56 @@ def one_call(result_message: Any, *, name: str, arguments: str, result: object) 
             "words": ["b must not be zero"],
         },
         "a long result": {"name": "repeat", "arguments": '{"text": "x", "times": 900}'},
+        "a missing argument": {
+            "name": "repeat",
+            "arguments": '{"text": "x"}',
+            "words": ["'times'"],
+        },
+        "a tool that raises KeyError": {
+            "name": "price",
+            "arguments": '{"item": "soup"}',
+            "words": ["soup"],
+        },
+        "a result of 0": {"name": "price", "arguments": '{"item": "tea"}', "result": 0},
+        "a result that is text": {
+            "name": "price",
+            "arguments": '{"item": "cake"}',
+            "result": "ask the baker",
+        },
+        "true and null": {
+            "name": "switch",
+            "arguments": '{"on": true}',
+            "result": {"on": True, "error": None},
+        },
     },
 )
 def helpful_errors(
     safe_result: Any, *, name: str, arguments: str, result: object = None, words: Any = ()
 ) -> None:
-    text = safe_result(client_call(name, arguments), FUNCTIONS)
-    demand(isinstance(text, str), "a string", repr(text), "Return text, on every path.")
+    functions = Functions()
+    text = safe_result(client_call(name, arguments), functions)
+    demand_type(text, str, "a string")
     if words:
-        demand(
-            text.startswith("Error"), 'text that starts with "Error"', text, "Mark it as an error."
-        )
+        hint = 'This call cannot work, and your text does not start with "Error".'
+        demand(text.startswith("Error"), 'text that starts with "Error"', text, hint)
+        if name not in functions:
+            lacking = "the name of a tool that there is"
+        elif functions.runs:
+            lacking = "the message of the exception that the call raised"
+        else:
+            lacking = "what the table in the task asks for"
         for word in words:
-            hint = "Tell the model what it needs to fix the call: see the table in the task."
+            hint = f"Your error lacks {lacking}."
             demand(word in text, f"an error that contains {word}", text, hint)
-    elif result:
-        expect("the result, read as JSON", from_json(text), result, "Use json.dumps on the result.")
     else:
-        expect("the length", len(text), 200, "Cut the JSON text to its first 200 characters.")
+        hint = "This call is right, and your function gave an error."
+        demand(not text.startswith("Error"), "the result as JSON", text, hint)
+        if result is None:
+            _expect_cut(text, functions[name](**json.loads(arguments)))
+            return
+        hint = "The text is not the tool's result as JSON."
+        demand(from_json(text) == result, f"the text {json.dumps(result)}", text, hint)
+    functions.demand_one_run()
 
 
 @sheet.exercise(
@@ -110,21 +203,23 @@ def helpful_errors(
         "an answer at once": {"script": ["say Hello."]},
         "two rounds": {"script": ["web_search bees", "read_page hive", "say Bees dance."]},
         "two calls in one reply": {"script": ["read_page a + read_page b", "say Both read."]},
-        "eight rounds": {"script": ["read_page {n}"] * 8 + ["say At last."]},
+        "words together with a call": {
+            "script": ["web_search a + read_page b", "web_search a", "say Found."],
+            "words": "Let me look.",
+        },
+        "eleven rounds": {"script": ["read_page {n}"] * 11 + ["say At last."]},
     },
 )
-def loop(answer_and_tools: Any, *, script: list[str]) -> None:
-    bench = Bench(script)
+def loop(answer_and_tools: Any, *, script: list[str], words: str = "") -> None:
+    bench = Bench(script, words=words)
     got = bench.call(answer_and_tools)
-    is_pair = isinstance(got, tuple | list) and len(got) == 2 and isinstance(got[1], list)
-    demand(is_pair, "a pair: (answer, list of names)", repr(got), "Return two things.")
-    hint = "Go on until a reply has no tool calls, and return that reply's content."
-    expect("the answer", got[0], script[-1].removeprefix("say "), hint)
-    asked = [call.split()[0] for line in script[:-1] for call in line.split(" + ")]
-    expect("tools that really ran", bench.ran, asked, "Run every call of a reply, once.")
-    expect("the list of names", got[1], asked, "Keep the name of every call, from all rounds.")
-    sent = bench.model.requests[-1].messages
-    results = [m["content"] for m in sent if m["role"] == "tool" and "text" in m["content"]]
-    expect(
-        "results sent to the model", len(results), len(asked), "Append each result, and keep it."
-    )
+    hint = "Your loop ended, though the model's last reply had tool calls."
+    expect("requests sent", len(bench.model.requests), len(script), hint)
+    demand_type(got, tuple | list, "a pair")
+    is_pair = len(got) == 2 and isinstance(got[1], list)
+    hint = "The result must be a pair, with the answer first and a list second."
+    demand(is_pair, "a pair: (answer, list of names)", repr(got), hint)
+    answer, hint = bench.model.replies[-1].text, "That is not the text of the model's last reply."
+    demand(got[0] == answer, f"the answer: {answer!r}", repr(got[0]), hint)
+    bench.expect_ran(len(script))
+    expect_list("the list of names", got[1], bench.ran, "the name of a call")

@@ -1,8 +1,8 @@
 from typing import Any
 
-from course_lib.homework.exercise import Sheet, demand, expect
+from course_lib.homework.exercise import Sheet, demand, demand_type, expect
 from course_lib.homework.props import Bench
-from course_lib.models.history import as_dicts, history_problem
+from course_lib.models.history import as_dicts, history_problem, text_of
 
 sheet = Sheet("hw03_step_cap_and_budget")
 CIRCLES = ["web_search again"]
@@ -26,6 +26,11 @@ CIRCLES = ["web_search again"]
         "step 4 of 5, 799 of 1,000 tokens": {"values": (4, 799, 5, 1_000), "limit": "go on"},
         "step 5 of 5, 900 of 1,000 tokens": {"values": (5, 900, 5, 1_000), "limit": "cap"},
         "step 3 of 3, 700 of 600 tokens": {"values": (3, 700, 3, 600), "limit": "budget"},
+        "step 3 of 3, 100 of 1,000 tokens": {"values": (3, 100, 3, 1_000), "limit": "cap"},
+        "step 6 of 9, 100 of 1,000 tokens": {"values": (6, 100, 9, 1_000), "limit": "go on"},
+        "step 1 of 5, 1,001 of 1,000 tokens": {"values": (1, 1_001, 5, 1_000), "limit": "budget"},
+        "step 1 of 5, 7,200 of 9,000 tokens": {"values": (1, 7_200, 5, 9_000), "limit": "wrap up"},
+        "step 1 of 5, 799 of 999 tokens": {"values": (1, 799, 5, 999), "limit": "go on"},
     },
 )
 def limits(which_limit: Any, *, values: tuple[int, ...], limit: str) -> None:
@@ -36,13 +41,14 @@ def limits(which_limit: Any, *, values: tuple[int, ...], limit: str) -> None:
         "cap": "the step has reached the cap",
         "wrap up": "at least 80% of the budget is spent",
     }
-    if got not in order:
+    if got is None:
+        hint = ""
+    elif got not in order:
         hint = f"Return one of these strings, in quotes and exactly so: {order}."
     elif order.index(got) < order.index(limit):
         hint = f'Your code said "{got}". That is only for when {rules[got]}, and here it is not so.'
     else:
         hint = f'Here {rules.get(limit)}, but your code did not say "{limit}".'
-        hint += "" if got == "go on" else f' That rule comes before the one for "{got}".'
     expect("the result", got, limit, hint)
 
 
@@ -67,22 +73,38 @@ def limits(which_limit: Any, *, values: tuple[int, ...], limit: str) -> None:
             "steps": 3,
         },
         "a model that circles, cap 1": {"script": CIRCLES, "cap": 1, "steps": 1},
+        "words together with calls, and an answer at step 3, cap 4": {
+            "script": ["web_search a + read_page b", "read_page c", "say Found."],
+            "cap": 4,
+            "steps": 3,
+            "words": "Let me look.",
+        },
+        "an answer at once, cap 2": {"script": ["say Found."], "cap": 2, "steps": 1},
+        "a model that reads on, cap 6": {"script": ["read_page {n}"], "cap": 6, "steps": 6},
     },
 )
-def cap(run_with_last_word: Any, *, script: list[str], cap: int, steps: int) -> None:
-    bench = Bench(script)
+def cap(
+    run_with_last_word: Any, *, script: list[str], cap: int, steps: int, words: str = ""
+) -> None:
+    bench = Bench(script, words=words)
     answer = bench.call(run_with_last_word, cap)
     choices = [request.tool_choice for request in bench.model.requests]
-    hint = "Stop at an answer, and send at most `cap` requests, the last word included."
+    if len(choices) > cap:
+        hint = "Your loop sent more than `cap` requests."
+    elif "none" in choices:
+        hint = 'Your loop sent tool_choice="none" before request number `cap`.'
+    else:
+        hint = "Your loop ended before request number `cap`, and the model had not answered yet."
     expect("requests sent", len(choices), steps, hint)
     wanted = ["none" if step == cap else "auto" for step in range(1, steps + 1)]
-    expect(
-        "tool_choice at each step", choices, wanted, 'Forbid tools with "none" in step `cap` only.'
-    )
-    calls = sum(len(line.split(" + ")) for line in (script * steps)[: steps - 1])
-    expect("tools run", len(bench.ran), calls, "Run every call of every reply, once.")
-    last_word = f"What I know after {steps} steps." if steps == cap else script[-1][4:]
-    expect("the answer", answer, last_word, "Return the content of the last reply.")
+    hint = "A request before number `cap` did not leave the choice to the model."
+    if choices[:-1] == wanted[:-1] and steps == cap:
+        hint = 'Request number `cap` did not have tool_choice="none".'
+    expect("tool_choice at each step", choices, wanted, hint)
+    bench.expect_ran(steps)
+    demand_type(answer, str, "a string")
+    hint = "That is not the text of the model's last reply."
+    expect("the answer", answer, bench.model.replies[-1].text, hint)
 
 
 @sheet.exercise(
@@ -122,26 +144,54 @@ def cap(run_with_last_word: Any, *, script: list[str], cap: int, steps: int) -> 
             "ran": 2,
             "budget": 250,
         },
+        "100 a step, budget 299, and words together with two calls": {
+            "script": ["web_search {n} + read_page {n}"],
+            "tokens": 100,
+            "steps": 3,
+            "ran": 4,
+            "budget": 299,
+            "words": "Let me look.",
+        },
+        "95 a step, budget 1,000": {
+            "script": ["read_page {n}"],
+            "tokens": 95,
+            "steps": 11,
+            "ran": 10,
+        },
     },
 )
 def budget(
-    run_within: Any, *, script: list[str], tokens: int, steps: int, ran: int, budget: int = 1_000
+    run_within: Any,
+    *,
+    script: list[str],
+    tokens: int,
+    steps: int,
+    ran: int,
+    budget: int = 1_000,
+    words: str = "",
 ) -> None:
-    bench = Bench(script, tokens)
+    bench = Bench(script, tokens, words)
     messages = bench.call(run_within, budget)
-    hint = "Add up all steps, and stop when the total is more than the budget. Equal is allowed."
-    if len(bench.model.requests) > steps and script[-1].startswith("say"):
-        hint = "The model answered, and your loop asked it again. Leave when a reply has no calls."
-    expect("requests sent", len(bench.model.requests), steps, hint)
-    expect("tools run", len(bench.ran), ran, "Check the budget before the tools run.")
-    demand(isinstance(messages, list), "a list", repr(messages), "Return the messages.")
+    sent = len(bench.model.requests)
+    if sent > steps:
+        hint = "Your loop sent another request when the total was more than the budget."
+    elif sent * tokens == budget:
+        hint = "Your loop ended when the total was equal to the budget, which is not over it."
+    else:
+        hint = "Your loop ended, though the model had not answered and the budget was not spent."
+    expect("requests sent", sent, steps, hint)
+    calls = sum(len(reply.tool_calls) for reply in bench.model.replies)
+    if ran < len(bench.ran) <= calls:
+        expect("tools run", len(bench.ran), ran, "A tool ran when the total was over the budget.")
+    bench.expect_ran(steps - 1)
+
+    demand_type(messages, list, "a list of messages")
     messages = as_dicts(messages)
-    hint = "Every call needs a result, also a call that did not run."
     problem = history_problem(messages)
+    hint = "No model would accept the messages that you return."
     demand(problem is None, "a valid history", problem, hint)
-    replies = [message for message in messages if message["role"] == "assistant"]
-    expect("replies in the history", len(replies), steps, "Keep the last reply: you paid for it.")
-    skipped = [m["content"] for m in messages if m["role"] == "tool"][ran:]
+    bench.demand_history("the messages that you return", messages, steps, last_ran=False)
+    skipped = [text_of(message) for message in messages if message["role"] == "tool"][ran:]
     for content in skipped:
-        hint = "`json.dumps` puts a quote mark in front of it." if content.startswith('"') else ""
+        hint = "It has a quote mark in front, as JSON text has." if content.startswith('"') else ""
         demand(content.startswith("Not run"), 'a result that starts "Not run"', content, hint)

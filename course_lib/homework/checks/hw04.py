@@ -1,10 +1,19 @@
+import json
 from typing import Any
 
+from course_lib.agent.log import ending_log
 from course_lib.agent.loop import ToolLoopAgent
-from course_lib.agent.tools import Tool
 from course_lib.defaults import get_model
-from course_lib.homework.exercise import Sheet, demand, expect
-from course_lib.homework.props import Actor, played
+from course_lib.homework.exercise import Sheet, Wrong, demand, demand_type, expect, expect_list
+from course_lib.homework.props import (
+    Actor,
+    demand_asked,
+    demand_tool,
+    flaky_tools,
+    played,
+    steps_of,
+    stopped_run,
+)
 from course_lib.research import practice_world
 
 sheet = Sheet("hw04_research_agent")
@@ -19,22 +28,34 @@ sheet = Sheet("hw04_research_agent")
     ],
     cases={
         "2 days at 65": {"day_price": 65, "arguments": {"days": 2}, "cost": 130},
+        "4 days at 12.50, no student": {
+            "day_price": 12.5,
+            "arguments": {"days": 4, "student": False},
+            "cost": 50,
+        },
         "3 days at 50, student": {
             "day_price": 50,
             "arguments": {"days": 3, "student": True},
             "cost": 120,
         },
+        "1 day at 33, student": {
+            "day_price": 33,
+            "arguments": {"days": 1, "student": True},
+            "cost": 26.4,
+        },
     },
 )
 def first_tool(make_price_tool: Any, *, day_price: int, arguments: Any, cost: float) -> None:
     made = make_price_tool(day_price)
-    demand(isinstance(made, Tool), "a tool", repr(made), "Keep @tool, and return the tool.")
+    demand_tool(made)
     properties = made.schema["function"]["parameters"]["properties"]
     types = {name: schema.get("type") for name, schema in properties.items()}
     wanted = {"days": "integer", "student": "boolean"}
     expect("the schema's types", types, wanted, "The type hints become the schema.")
-    hint = "Multiply the days by day_price, and take 20% off for a student."
-    expect("the cost", round(made(**arguments), 2), cost, hint)
+    got = made(**arguments)
+    demand_type(got, int | float, "a number")
+    hint = "This student pays too much." if got > cost else "This student pays too little."
+    expect("the cost", round(got, 2), cost, hint if arguments.get("student") else "")
 
 
 @sheet.exercise(
@@ -53,15 +74,37 @@ def first_tool(make_price_tool: Any, *, day_price: int, arguments: Any, cost: fl
             "urls": ["a", "b"],
         },
         "broken JSON": {"script": ['read_page {"url', "say Hi"], "urls": []},
+        "a search, a dead link and a page in one step": {
+            "script": ["web_search x + read_page dead + read_page c + read_page dead"],
+            "urls": ["c"],
+        },
+        "a call that fails, and later works": {
+            "script": ["read_page flaky", "read_page b", "read_page flaky"],
+            "urls": ["b", "flaky"],
+        },
+        "a call that works, and later fails": {
+            "script": ["read_page flaky"] * 3,
+            "urls": ["flaky"],
+        },
+        "one address in two spellings of the JSON": {
+            "script": ['read_page {"url": "a"}', 'read_page {"url":"a"}'],
+            "urls": ["a"],
+        },
+        "five pages, one of them about errors": {
+            "script": [
+                "read_page ab + read_page Error-codes + read_page a",
+                "read_page z + read_page m + save_report r",
+            ],
+            "urls": ["ab", "Error-codes", "a", "z", "m"],
+        },
     },
 )
 def sources(pages_read: Any, *, script: list[str], urls: list[str]) -> None:
-    run = played(script)
+    run = played(script, tools=flaky_tools())
     got = pages_read(run)
-    hint = "Look at every call of every step, and keep each address once, in the order read."
-    if isinstance(got, list) and any(str(url).startswith("dead") for url in got):
-        hint = "Leave out a call whose result has an error."
-    expect("the addresses", got, urls, hint, run)
+    if isinstance(got, list) and "dead" in got:
+        expect("the addresses", got, urls, "Your list has a page whose result has an error.", run)
+    expect_list("the addresses", got, urls, "an address", run)
 
 
 @sheet.exercise(
@@ -84,23 +127,46 @@ def repair(repaired_agent: Any, *, question: str, fact: str) -> None:
     world = practice_world()
     visited: list[str] = []
     agent = repaired_agent(get_model("fake"), world, visited)
-    demand(isinstance(agent, ToolLoopAgent), "an agent", repr(agent), "Return the agent.")
+    demand_type(agent, ToolLoopAgent, "an agent")
     run = agent.generate(question)
-    reads = [r for step in run.steps for r in step.tool_results if r.name == "read_page"]
-    got_text = any(isinstance(read.output, str) for read in reads)
-    hint = "The model gets what a tool returns. What does your read_page return?"
-    demand(got_text, "read_page gives the model a page", "it gave none", hint, run)
-    offered = run.steps[-1].request.tool_names
-    demand(
-        "save_report" in offered, "save_report is offered", offered, "Which tools are active?", run
+    offered = {name for step in run.steps for name in step.request.tool_names}
+    for name in ("web_search", "read_page", "save_report"):
+        hint = f"The model was never offered `{name}`."
+        demand(name in offered, f"{name} is offered", sorted(offered), hint, run)
+
+    pairs = [pair for step in run.steps for pair in step.calls_with_results]
+    reads = [(json.loads(c.arguments)["url"], r) for c, r in pairs if c.name == "read_page"]
+    worked = [(url, result) for url, result in reads if not result.error]
+    if reads and not worked:
+        raise Wrong("read_page works", reads[0][1].error, "Every call of read_page failed.", run)
+    for url, result in worked:
+        page = world.read_page(url)
+        hint = "The model gets what a tool returns, and your read_page did not return the text."
+        if result.output and str(result.output) in page:
+            hint = "Your read_page returns only a part of the page."
+        is_whole = page.strip() in result.content
+        demand(is_whole, "read_page gives the whole page", result.content, hint, run)
+
+    hint = (
+        "A limit of yours ended the run before the model had answered." if run.stop_detail else ""
     )
-    expect("the ending", run.stop_reason, "answered", "Give it enough steps to finish.", run)
-    report = world.report_of(run) or {"summary": "no report"}
-    hint = "The model needs the whole page."
-    demand(fact in report["summary"], f"a report with {fact!r}", report["summary"], hint, run)
-    expect("addresses in visited", len(visited), len(reads), "Keep the line that fills visited.")
-    circling = repaired_agent(Actor(["web_search a"]), world, []).generate(question)
-    steps = len(circling.steps)
-    demand(
-        steps <= 20, "a circling model stops within 20 steps", steps, "Keep a cap of 20 or less."
+    demand(run.stop_reason == "answered", "the run ends as answered", ending_log(run), hint, run)
+    reports = world.store.latest(1)
+    hint = "No report reached the store of the `world` that your function was given."
+    demand(reports, "a saved report", "none", hint, run)
+    summary = reports[0]["summary"]
+    demand(fact in summary, f"a report with {fact!r}", summary, run=run)
+    # A dead link may be left out, and so may an address that is there already.
+    asked = [url for url, _ in reads]
+    is_filled = all(url in visited for url, _ in worked)
+    is_filled = is_filled and all(visited.count(url) <= asked.count(url) for url in visited)
+    hint = (
+        "The list `visited` that your function was given does not match the pages that were read."
     )
+    demand(is_filled, f"visited: {asked}", visited, hint)
+
+    model = Actor(["web_search a"])
+    stopped_run(repaired_agent(model, world, []), question)
+    demand_asked(model)
+    hint = "A model that goes in circles got more than 20 steps."
+    demand(len(model.requests) <= 20, "at most 20 steps", steps_of(model), hint)

@@ -2,7 +2,7 @@ from dataclasses import replace
 from typing import Any
 
 from course_lib.homework.exercise import Sheet
-from course_lib.homework.props import compare_stops, condition_from, first_stop, played
+from course_lib.homework.props import compare_stops, made_by, played
 from course_lib.models.types import Usage
 
 sheet = Sheet("hw05_stop_conditions")
@@ -39,15 +39,28 @@ PRICES = {"small": (1, 4), "large": (10, 40)}
             "script": ["read_page a", "read_page dead + read_page dead + read_page dead"],
             "stop": 2,
         },
+        "limit 2, errors among good results, and far apart": {
+            "limit": 2,
+            "script": [
+                "read_page a + read_page dead + read_page Error-codes",
+                *["read_page a"] * 5,
+                "web_search dead + read_page a",
+            ],
+            "stop": 7,
+        },
+        "limit 1, broken JSON in step 1": {
+            "limit": 1,
+            "script": ["read_page {", "read_page a"],
+            "stop": 1,
+        },
     },
 )
 def errors_stop(too_many_errors: Any, *, limit: int, script: list[str], stop: int | None) -> None:
     run = played(script)
-    early = "It is true too early. By then, fewer than `limit` results have had an error."
-    late = "It stays false, though all the steps together have `limit` or more errors."
-    compare_stops(
-        first_stop(condition_from(too_many_errors, limit), run.steps), stop, early, late, run
-    )
+    early = "By then, fewer than `limit` results have had an error."
+    late = "all the steps together have `limit` or more errors."
+    condition = made_by(too_many_errors, limit, parameter="steps")
+    compare_stops(condition, run.steps, stop, early, late, run)
 
 
 @sheet.exercise(
@@ -90,6 +103,33 @@ def errors_stop(too_many_errors: Any, *, limit: int, script: list[str], stop: in
             "steps": [("large", 90_000, 0)] + [("small", 100_000, 0)] * 3,
             "stop": None,
         },
+        "limit 2.25, a large step of 1.00 and then small ones of 0.30": {
+            "usd": 2.25,
+            "steps": [("large", 100_000, 0)] + [("small", 300_000, 0)] * 5,
+            "stop": 5,
+        },
+        "limit 1.50, a small step of 0.50 and then large ones of 0.10": {
+            "usd": 1.5,
+            "steps": [("small", 500_000, 0)] + [("large", 10_000, 0)] * 2,
+            "stop": None,
+        },
+        "limit 1.51, and 0.20 of input and 0.30 of output a step": {
+            "usd": 1.51,
+            "steps": [("new", 100_000, 100_000)] * 4,
+            "stop": 3,
+            "prices": {"new": (2, 3)},
+        },
+        "limit 0.99, and 0.20 of input and 0.30 of output a step": {
+            "usd": 0.99,
+            "steps": [("new", 100_000, 100_000)] * 2,
+            "stop": 1,
+            "prices": {"new": (2, 3)},
+        },
+        "limit 0.0035, and 0.001 a step": {
+            "usd": 0.0035,
+            "steps": [("small", 1_000, 0)] * 4,
+            "stop": 3,
+        },
     },
 )
 def cost_stop(
@@ -100,11 +140,10 @@ def cost_stop(
         replace(step, model=model, usage=Usage(read, written))
         for step, (model, read, written) in zip(plain, steps, strict=True)
     ]
-    early = "It is true too early. The steps so far, and the newest once more, are not over `usd`."
-    late = "It stays false, though the steps so far and the newest once more are over `usd`."
-    compare_stops(
-        first_stop(condition_from(cannot_afford_another, usd, prices), staged), stop, early, late
-    )
+    early = "The steps so far, and the newest once more, are not over `usd`."
+    late = "the steps so far and the newest once more are over `usd`."
+    condition = made_by(cannot_afford_another, usd, dict(prices), parameter="steps")
+    compare_stops(condition, staged, stop, early, late)
 
 
 @sheet.exercise(
@@ -138,10 +177,49 @@ def cost_stop(
             "script": ["read_page { + read_page {"],
             "stop": 1,
         },
+        "n=2, two different texts of broken JSON, and one of them for another tool": {
+            "n": 2,
+            "script": ['read_page {"url": "a', 'read_page {"url": "b', 'web_search {"url": "a'],
+            "stop": None,
+        },
+        "n=2, the same search with broken JSON and other calls between": {
+            "n": 2,
+            "script": ["web_search a", "read_page {", *["read_page {n}"] * 5, "web_search a"],
+            "stop": 8,
+        },
+        "n=2, values that differ in a space, a capital or the order of the letters": {
+            "n": 2,
+            "script": ["web_search ab", "web_search a b", "web_search Ab", "web_search ba"],
+            "stop": None,
+        },
+        "n=2, the same values under other keys": {
+            "n": 2,
+            "script": [
+                'web_search {"a": 1, "b": 2}',
+                'web_search {"b": 1, "a": 2}',
+                'web_search {"c": 1, "d": 2}',
+            ],
+            "stop": None,
+        },
+        "n=2, a list and a dict inside the arguments": {
+            "n": 2,
+            "script": [
+                'web_search {"in": {"a": [1, 2], "b": 3}}',
+                'web_search {"in": {"a": [2, 1], "b": 3}}',
+                'web_search {"in": {"b": 3, "a": [1, 2]}}',
+            ],
+            "stop": 3,
+        },
+        "n=2, from one call to three, in the middle of a step": {
+            "n": 2,
+            "script": ["read_page a", "read_page b + read_page a + read_page a + read_page c"],
+            "stop": 2,
+        },
+        "n=1, the first call": {"n": 1, "script": ["web_search a", "web_search b"], "stop": 1},
     },
 )
 def circling_stop(repeats: Any, *, n: int, script: list[str], stop: int | None) -> None:
     run = played(script)
-    early = "It stops too early. Calls are the same only if both name and arguments are."
-    late = "It stops too late. Count all calls anywhere in the run, and compare parsed arguments."
-    compare_stops(first_stop(condition_from(repeats, n), run.steps), stop, early, late, run)
+    early = "By then, no call has been made `n` times."
+    late = "one call has been made `n` times by then."
+    compare_stops(made_by(repeats, n, parameter="steps"), run.steps, stop, early, late, run)

@@ -1,7 +1,16 @@
 from typing import Any
 
-from course_lib.homework.exercise import Sheet, expect
-from course_lib.homework.props import Actor, offered_by, overrides_along, played
+from course_lib.homework.exercise import Sheet, demand, expect
+from course_lib.homework.props import (
+    Actor,
+    changes_in,
+    demand_no_change,
+    expect_offered,
+    made_by,
+    offered_by,
+    played,
+    steady_overrides,
+)
 
 sheet = Sheet("hw06_prepare_step")
 PHASES = {
@@ -9,6 +18,12 @@ PHASES = {
     "R": ["read_page", "web_search"],
     "W": ["save_report"],
     "D": ["done"],
+}
+SO_FAR = {
+    "S": "No search has worked before this step.",
+    "R": "Before this step a search has worked, and fewer than two pages were read.",
+    "W": "Before this step two or more pages were read, and no save has worked.",
+    "D": "A report was saved before this step.",
 }
 
 
@@ -19,17 +34,22 @@ PHASES = {
         "step_number is 0 before the first step.",
         'tool_choice takes the name of a tool to force it, or "none" to forbid all tools.',
     ],
-    cases={"eight steps": {"steps": 8}},
+    cases={"sixteen steps": {"steps": 16}},
 )
 def force(search_then_answer: Any, *, steps: int) -> None:
-    found = overrides_along(search_then_answer, played(["web_search a"] * steps))
-    choices = [overrides.tool_choice or "auto" for overrides in found]
-    expect(
-        "tool_choice in step 0", choices[0], "web_search", "Force the search when step_number is 0."
-    )
-    expect("in steps 1 to 5", choices[1:6], ["auto"] * 5, "Change nothing in steps 1 to 5.")
-    hint = 'Return the string "none", not None. An override lasts one step, so do it every time.'
-    expect("from step 6", choices[6:], ["none"] * (steps - 5), hint)
+    found = steady_overrides(search_then_answer, played(["web_search a"] * steps))
+    for number, overrides in enumerate(found):
+        got, offered = changes_in(overrides) or "no change", offered_by(overrides)
+        if number == 0:
+            hint = "`web_search` is not forced when step_number is 0."
+            demand(
+                overrides.tool_choice == "web_search", "a forced search at step_number 0", got, hint
+            )
+        elif number < 6:
+            demand_no_change(overrides, number)
+        else:
+            hint = "The model can still call a tool in a step from step_number 6 on."
+            demand(not offered, f"only text at step_number {number}", got, hint)
 
 
 @sheet.exercise(
@@ -57,14 +77,33 @@ def force(search_then_answer: Any, *, steps: int) -> None:
             "script": ["web_search a", "read_page a + read_page b", "save_report dead"],
             "phases": "SRWW",
         },
+        "three searches, and later calls that fail": {
+            "script": [
+                "web_search a",
+                "web_search b + web_search c",
+                "web_search dead",
+                "read_page a + read_page dead",
+                "read_page Error-codes + read_page dead",
+            ],
+            "phases": "SRRRRW",
+        },
+        "steps after the save": {
+            "script": [
+                "web_search a",
+                "read_page a + read_page b",
+                "save_report r",
+                "done {",
+                "save_report dead",
+            ],
+            "phases": "SRWDDD",
+        },
     },
 )
 def phases(phase_by_progress: Any, *, script: list[str], phases: str) -> None:
     run = played(script)
-    hint = "Go by the calls that have worked so far, in all steps. A failed call is no progress."
-    for number, overrides in enumerate(overrides_along(phase_by_progress, run)):
-        what = f"the tools at step_number {number}"
-        expect(what, offered_by(overrides), PHASES[phases[number]], hint, run)
+    for number, overrides in enumerate(steady_overrides(phase_by_progress, run)):
+        phase = phases[number]
+        expect_offered(overrides, number, PHASES[phase], SO_FAR[phase], run)
 
 
 @sheet.exercise(
@@ -90,13 +129,31 @@ def phases(phase_by_progress: Any, *, script: list[str], phases: str) -> None:
             ],
             "strong_at": [1, 2, 3, 4],
         },
+        "a failed search in step 0, among good results": {
+            "script": [
+                "web_search dead + read_page a",
+                "read_page a + read_page b + read_page c",
+                "read_page Error-codes",
+            ],
+            "strong_at": [1, 2],
+        },
+        "errors in steps 5 and 6": {
+            "script": ["read_page a"] * 5 + ["read_page dead"] * 2 + ["read_page a"] * 2,
+            "strong_at": [6, 7, 8],
+        },
     },
 )
 def switch_model(escalate: Any, *, script: list[str], strong_at: list[int]) -> None:
     strong, run = Actor(["say Hi"]), played(script)
-    found = overrides_along(escalate(strong), run)
+    found = steady_overrides(made_by(escalate, strong, parameter="context"), run)
+    for number, overrides in enumerate(found):
+        hint = "Your function chose a model that is not the `strong` that it was given."
+        is_known = overrides.model is None or overrides.model is strong
+        demand(is_known, "`strong`, or no change", repr(overrides.model), hint)
+        if overrides.model is None:
+            demand_no_change(overrides, number)
     got = [number for number, overrides in enumerate(found) if overrides.model is strong]
-    hint = "Use `strong` when any result of the last two steps has an error."
+    hint = "It did not choose `strong` at a step where one of the last two steps has an error."
     if set(got) - set(strong_at):
-        hint = "Go back to the cheap model when the last two steps have no error."
+        hint = "It chose `strong` at a step where the last two steps have no error."
     expect("the step numbers with the strong model", got, strong_at, hint, run)

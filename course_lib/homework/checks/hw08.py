@@ -3,8 +3,17 @@ from typing import Any
 
 from course_lib.agent.loop import ToolLoopAgent
 from course_lib.agent.stop import step_count_is
-from course_lib.homework.exercise import Sheet, demand, expect
-from course_lib.homework.props import TOOLS, Actor, played, web_search
+from course_lib.homework.exercise import Sheet, demand, demand_type, expect, expect_list
+from course_lib.homework.props import (
+    QUESTION,
+    TOOLS,
+    Actor,
+    demand_asked,
+    demand_offered,
+    flaky_tools,
+    played,
+    web_search,
+)
 from course_lib.models.history import text_of
 
 sheet = Sheet("hw08_done_tool")
@@ -21,17 +30,44 @@ def citing(*urls: str) -> str:
         "A done tool does not execute, and is_true is either true or false.",
         "Which tool_choice leaves the model no way to answer in plain text?",
     ],
-    cases={"a vague verdict, and then a clear one": {"is_true": False}},
+    cases={
+        "a vague verdict, and then a clear one": {"is_true": False},
+        "the same, for a claim that is true": {"is_true": True},
+    },
 )
 def verdict(fact_checker: Any, *, is_true: bool) -> None:
     output = {"is_true": is_true, "source": "a page"}
     vague = {**output, "is_true": "perhaps"}
     model = Actor(["web_search a", f"verdict {json.dumps(vague)}", f"verdict {json.dumps(output)}"])
-    run = fact_checker(model, [web_search]).generate("Dogs are welcome at Polderfest.")
-    hint = "It must call some tool, any that it likes, and never leave with plain text."
-    expect("tool_choice", model.requests[0].tool_choice, "required", hint)
-    expect("the ending", run.stop_reason, "done", "The verdict tool must not execute.", run)
-    expect("the output", run.output, output, "Give is_true a type that refuses 'perhaps'.", run)
+    agent = fact_checker(model, [web_search])
+    demand_type(agent, ToolLoopAgent, "an agent")
+    run = agent.generate("Dogs are welcome at Polderfest.")
+    demand_asked(model)
+    request = model.requests[0]
+    demand_offered(request, ["web_search"])
+    hint = "The model was not offered a tool named `verdict`."
+    demand("verdict" in request.tool_names, "verdict is offered", request.tool_names, hint)
+    hint = "The model is forced to call one tool, so it cannot both search and give its verdict."
+    if request.tool_choice in ("auto", "none"):
+        hint = "With this tool_choice, the model can end with plain text."
+    expect("tool_choice", request.tool_choice, "required", hint)
+    hint = "Your verdict tool executes, so a call to it does not end the run."
+    demand("verdict" in request.done_tools, "a done tool", "a tool that runs", hint, run)
+    got = run.output or {}
+    hint = "The type of `is_true` accepts 'perhaps'."
+    demand(got.get("is_true") != "perhaps", "a vague verdict is refused", got, hint, run)
+    is_refused = any(result.error for step in run.steps[2:] for result in step.tool_results)
+    hint = "Your verdict tool refused a verdict that is true or false." if is_refused else ""
+    demand(got == output, f"the output: {output}", run.output, hint, run)
+    hint = "The type of `is_true` turns true and false into numbers."
+    demand(got["is_true"] is is_true, f"is_true: {is_true}", got["is_true"], hint, run)
+    schema = request.tools[request.tool_names.index("verdict")]["function"]["parameters"]
+    hint = "The model may leave out a part of the verdict."
+    is_whole = set(output) <= set(schema.get("required", []))
+    demand(is_whole, "is_true and source are required", schema.get("required", []), hint)
+    kind = schema["properties"]["is_true"]
+    may_be_none = {"type": "null"} in kind.get("anyOf", [])
+    demand(not may_be_none, "only true or false", kind, "The type of `is_true` accepts None.")
 
 
 @sheet.exercise(
@@ -57,14 +93,42 @@ def verdict(fact_checker: Any, *, is_true: bool) -> None:
             "unread": ["dead"],
         },
         "the run is not done": {"script": ["read_page a", "say Hi"], "unread": None},
+        "a source that was only searched for, and one that is a part of an address": {
+            "script": [
+                "web_search q + read_page dead + read_page xy",
+                citing("x", "xy", "q", "xyz"),
+            ],
+            "unread": ["x", "q", "xyz"],
+        },
+        "a page that fails, works and fails, and a page about errors": {
+            "script": [
+                *["read_page flaky"] * 3,
+                "read_page Error-codes",
+                citing("flaky", "Error-codes"),
+            ],
+            "unread": [],
+        },
+        "broken JSON, and a done call that is refused": {
+            "script": ['read_page {"url', 'done {"sources": "a"}', citing("e", "b", "d", "a", "c")],
+            "unread": ["e", "b", "d", "a", "c"],
+        },
+        "no sources": {"script": ["list_reports + read_page a", citing()], "unread": []},
+        "the cap ends the run after a refused done call": {
+            "script": ["read_page a", 'done {"sources": "a"}'],
+            "unread": None,
+        },
     },
 )
 def verify(unread_sources: Any, *, script: list[str], unread: list[str] | None) -> None:
-    run = played(script)
-    hint = "A source counts as read only if a read_page call for it worked. Keep their order."
+    run = played(script, tools=flaky_tools())
+    got = unread_sources(run)
     if unread is None:
-        hint = "Without a done call there is nothing to verify, and [] would mean 'all is well'."
-    expect("the result", unread_sources(run), unread, hint, run)
+        hint = 'This run did not end as "done", so there is nothing to verify.'
+        demand(got is None, "None", repr(got), hint, run)
+    else:
+        hint = 'Your code gave None, though this run ended as "done".'
+        demand(got is not None, f"the unread sources: {unread}", got, hint, run)
+        expect_list("the unread sources", got, unread, "a source that was not read", run)
 
 
 @sheet.exercise(
@@ -90,29 +154,60 @@ def verify(unread_sources: Any, *, script: list[str], unread: list[str] | None) 
             "runs": 1,
             "accepted": False,
         },
+        "one try": {"script": ["done bad1", "done good"], "tries": 1, "runs": 1, "accepted": False},
+        "right the fourth time, of 6": {
+            "script": ["done bad{n}"] * 3 + ["done good"],
+            "tries": 6,
+            "runs": 4,
+            "accepted": True,
+        },
+        "the second run ends with plain text": {
+            "script": ["done bad1", "say Hi", "done good"],
+            "tries": 3,
+            "runs": 2,
+            "accepted": False,
+        },
     },
 )
 def try_again(
     until_accepted: Any, *, script: list[str], tries: int, runs: int, accepted: bool
 ) -> None:
-    def problem_with(output: dict[str, Any]) -> str | None:
-        demand(output, "problem_with gets an output", output, "Give up if the run is not done.")
+    def problem_with(output: Any) -> str | None:
+        hint = "`problem_with` was given something that is not the output of a run."
+        if output is None:
+            hint = '`problem_with` was given None. Only a run that ends as "done" has an output.'
+        demand(isinstance(output, dict), "problem_with gets an output", repr(output), hint)
         return None if output["summary"] == "good" else f"{output['summary']} is not good enough."
 
     model = Actor(script)
     agent = ToolLoopAgent(model, tools=TOOLS, tool_choice="required", stop_when=step_count_is(1))
-    got = until_accepted(agent, "Research this.", problem_with, tries)
-    hint = (
-        "Run at most `tries` times, and stop as soon as a result is accepted or a run is not done."
-    )
+    got = until_accepted(agent, QUESTION, problem_with, tries)
+    if len(model.requests) < runs:
+        hint = "Your code stopped, though no output was accepted and a try was left."
+    elif accepted:
+        hint = "The agent ran again after an output with no problem."
+    elif runs == tries:
+        hint = "The agent ran more than `tries` times."
+    else:
+        hint = 'The agent ran again after a run that did not end as "done".'
     expect("runs", len(model.requests), runs, hint)
     wanted = {"summary": "good", "sources": None} if accepted else None
-    expect("the result", got, wanted, "Return the accepted output, and None if there is none.")
-    messages = model.requests[-1].messages
-    earlier = sum(message["role"] == "assistant" for message in messages)
-    expect("earlier tries in the history", earlier, runs - 1, "Go on from run.messages.")
-    if runs > 1:
-        told = messages[-1]["role"] == "user" and f"bad{runs - 1} is not" in text_of(messages[-1])
-        demand(
-            told, "the complaint, as a user message", messages[-1], "Tell the model what was wrong."
-        )
+    hint = "That is not the accepted output." if accepted else "No output was accepted here."
+    demand(got == wanted, f"the result: {wanted}", repr(got), hint)
+
+    for earlier, request in enumerate(model.requests):
+        messages, where = request.messages, f"try {earlier + 1}"
+        replies = sum(message["role"] == "assistant" for message in messages)
+        hint = "The agent did not go on from its own history, with each earlier try in it once."
+        expect(f"earlier tries in the history of {where}", replies, earlier, hint)
+        told = [text_of(message) for message in messages if message["role"] == "user"]
+        hint = "No user message holds the text of the parameter `question`."
+        demand(any(QUESTION in text for text in told), f"the question in {where}", told, hint)
+        if earlier:
+            last = messages[-1]
+            is_told = last["role"] == "user" and f"bad{earlier} is not" in text_of(last)
+            hint = "The last message is not a user message with the newest complaint."
+            demand(is_told, f"the complaint at the end of {where}", last, hint)
+            before = model.requests[earlier - 1].messages
+            hint = "A message of the earlier history is lost or changed."
+            demand(messages[: len(before)] == before, f"the whole history in {where}", told, hint)

@@ -2,9 +2,18 @@ import json
 from typing import Any
 
 from course_lib.agent.loop import ToolLoopAgent
+from course_lib.agent.run import Run
 from course_lib.agent.tools import tool
-from course_lib.homework.exercise import Sheet, demand, expect
-from course_lib.homework.props import TOOL_NAMES, Actor, offered_by, overrides_along, played
+from course_lib.homework.exercise import Sheet, demand, demand_type, expect
+from course_lib.homework.props import (
+    TOOL_NAMES,
+    Actor,
+    demand_no_change,
+    expect_offered,
+    made_by,
+    played,
+    steady_overrides,
+)
 
 sheet = Sheet("hw10_permissions_and_approval")
 
@@ -28,6 +37,21 @@ sheet = Sheet("hw10_permissions_and_approval")
             "known": ["Bo"],
             "limit": 100,
         },
+        "a known payee, an amount of 1": {"payee": "Ovens AB", "amount": 1, "asks": False},
+        "a known payee, an amount of 0": {"payee": "Ovens AB", "amount": 0, "asks": True},
+        "a known payee, an amount of 0.50": {"payee": "Ovens AB", "amount": 0.5, "asks": True},
+        "a small negative amount": {"payee": "Ovens AB", "amount": -5, "asks": True},
+        "a stranger, over the limit": {"payee": "Lockers Ltd", "amount": 9_000, "asks": True},
+        "a part of a known name": {"payee": "Nord", "amount": 10, "asks": True},
+        "a known name with more after it": {"payee": "Nord Mill 2", "amount": 10, "asks": True},
+        "another payee, within a higher limit": {
+            "payee": "Bo",
+            "amount": 8_000,
+            "asks": False,
+            "known": ["Bo"],
+            "limit": 9_000,
+        },
+        "nobody is known": {"payee": "Nord Mill", "amount": 10, "asks": True, "known": []},
     },
 )
 def approval_rule(
@@ -39,10 +63,15 @@ def approval_rule(
     known: Any = ("Nord Mill", "Ovens AB"),
     limit: int = 5_000,
 ) -> None:
-    got = must_ask(list(known), limit)({"payee": payee, "amount": amount})
-    hint = "Do not ask about a known payee and an amount from 1 up to the limit itself."
-    if asks:
-        hint = "Ask about any stranger, and any amount that is not from 1 up to the limit."
+    rule = made_by(must_ask, list(known), limit, parameter="arguments")
+    got = rule({"payee": payee, "amount": amount})
+    demand_type(got, bool | int, "True or False")
+    if not asks:
+        hint = "It asks, though the payee is known and the amount is from 1 up to the limit."
+    elif payee in known:
+        hint = "It does not ask, though the amount is not from 1 up to the limit."
+    else:
+        hint = "It does not ask, though the payee is a stranger."
     expect("it asks", got, asks, hint)
 
 
@@ -58,6 +87,17 @@ def approval_rule(
         "allowance 100: 60, 50 and 40 in one step": {"steps": [[60, 50, 40]], "paid": [60, 40]},
         "allowance 100: 70, and then 70 again": {"steps": [[70], [70]], "paid": [70]},
         "nothing waits": {"steps": [], "paid": []},
+        "allowance 100: 30, 80 and 70 in one step": {"steps": [[30, 80, 70]], "paid": [30, 70]},
+        "allowance 100: all of it, and then two more pauses": {
+            "steps": [[100], [1], [5]],
+            "paid": [100],
+        },
+        "allowance 300: 500, then 120 twice, then 70 and 60": {
+            "steps": [[500], [120, 120], [70, 60]],
+            "paid": [120, 120, 60],
+            "limit": 300,
+        },
+        "allowance 100: 10 in each of six steps": {"steps": [[10]] * 6, "paid": [10] * 6},
     },
 )
 def allowance(
@@ -73,10 +113,19 @@ def allowance(
     script = [" + ".join(f"pay_bill {json.dumps({'amount': a})}" for a in step) for step in steps]
     agent = ToolLoopAgent(Actor([*script, "say Finished."]), tools=[pay_bill])
     run = resume_within(agent, agent.generate("Pay the bills."), limit)
-    hint = "Approve a call if it fits in what is left. Only approved calls use up the allowance."
-    expect("payments", bank, paid, hint, agent.last_run)
-    hint = "Resume until nothing waits, and return the newest run."
-    expect("the ending", getattr(run, "stop_reason", run), "answered", hint, agent.last_run)
+    newest = agent.last_run
+    assert newest is not None
+    hint = "Your function returned while a call was still waiting."
+    demand(not newest.pending, "no call waits", newest.pending, hint, newest)
+    if sum(bank) > limit:
+        hint = "More than the allowance was paid."
+    elif bank == paid[: len(bank)]:
+        hint = "A call was denied, though its amount fits in what was left."
+    else:
+        hint = "These are not the calls that fit when they are taken in order."
+    expect("payments", bank, paid, hint, newest)
+    demand_type(run, Run, "a run")
+    demand(run is newest, repr(newest), repr(run), "That is not the newest run.", newest)
 
 
 @sheet.exercise(
@@ -98,20 +147,33 @@ def allowance(
             "from_step": 1,
         },
         "a dead link in step 0": {"script": ["read_page dead", "list_reports"], "from_step": 1},
+        "an error in one of our own tools, and then a failed search": {
+            "script": ["save_report dead", "web_search dead"] + ["list_reports"] * 4,
+            "from_step": 2,
+        },
+        "other tools, and three risky ones": {
+            "script": ["list_reports", "read_page a"],
+            "from_step": 2,
+            "risky": ("read_page", "pay", "send"),
+            "extra": ("pay", "send", "pay_slips"),
+        },
     },
 )
 def lock_down(
-    after_reading: Any, *, script: list[str], from_step: int, risky: Any = ("save_report",)
+    after_reading: Any,
+    *,
+    script: list[str],
+    from_step: int,
+    risky: Any = ("save_report",),
+    extra: Any = (),
 ) -> None:
-    run = played(script)
-    found = overrides_along(after_reading(list(TOOL_NAMES), list(risky)), run)
-    for number, overrides in enumerate(found):
-        got, what = offered_by(overrides), f"the tools at step_number {number}"
+    run, tools = played(script), [*TOOL_NAMES, *extra]
+    prepare_step = made_by(after_reading, list(tools), list(risky), parameter="context")
+    for number, overrides in enumerate(steady_overrides(prepare_step, run)):
+        wanted, situation = tools, "The web has given no result before this step."
+        if number >= from_step:
+            wanted = sorted(set(tools) - set(risky))
+            situation = "`web_search` or `read_page` has given a result before this step."
+        expect_offered(overrides, number, wanted, situation, run, tools)
         if number < from_step:
-            expect(
-                what, got, sorted(TOOL_NAMES), "Offer every tool until the web has been used.", run
-            )
-        else:
-            hint = "After any web_search or read_page, even a failed one, hide `risky` for good."
-            demand(not set(risky) & set(got), f"{what}: none of {risky}", got, hint, run)
-            expect(what, got, sorted(set(TOOL_NAMES) - set(risky)), "Keep the other tools.", run)
+            demand_no_change(overrides, number, tools)

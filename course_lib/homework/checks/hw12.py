@@ -3,31 +3,56 @@ from typing import Any
 
 from course_lib.agent.record import ToolResult
 from course_lib.agent.run import Run
-from course_lib.agent.tools import Tool, tool
-from course_lib.homework.exercise import Sheet, Wrong, demand, expect
-from course_lib.homework.props import Actor, overrides_along, played, web_search
+from course_lib.agent.tools import tool
+from course_lib.homework.exercise import Sheet, Wrong, demand, expect, expect_list
+from course_lib.homework.props import (
+    MAX_REQUESTS,
+    Actor,
+    demand_asked,
+    demand_offered,
+    demand_tool,
+    made_by,
+    played,
+    steady_overrides,
+    web_search,
+)
+from course_lib.models.history import text_of
 
 sheet = Sheet("hw12_sub_agents_and_mcp")
-SKILLS = {"refund": "Refund within a week.", "order": "Order on Tuesdays.", "greet": "Say hello."}
+SKILLS = {
+    "refund": "Refund within a week.",
+    "order": "Order on Tuesdays.",
+    "greet": "Say hello.",
+    "welcome": "Say hello. Offer tea.",
+}
 
 
-def asked(made: Any, *questions: str) -> Run:
-    demand(isinstance(made, Tool), "a tool", repr(made), "Put @tool above it, and return it.")
-    expect("its name", made.name, "delegate", "The function's name is the tool's name.")
-    return played([f"delegate {json.dumps({'question': q})}" for q in questions], tools=[made])
+def asked(made: Any, times: int) -> Run:
+    """A run that gives the tool a new question in each step."""
+    demand_tool(made, "delegate", ["question"])
+    run = played(['delegate {"question": "Why {n}?"}'] * times, tools=[made])
+    if "UnboundLocalError" in (run.steps[0].tool_results[0].error or ""):
+        made(question="Why?")  # Outside a run, the error comes with its line and its advice.
+    return run
 
 
-def demand_a_run(result: ToolResult, run: Run) -> None:
-    """The loop turns a tool's exception into a result, so the student would not see it."""
-    if isinstance(result.output, Run):
-        return
-    if result.error:
-        hint = "Your tool raised this error."
-        if "UnboundLocalError" in result.error:
-            hint += " To change a variable of the outer function, declare it `nonlocal`."
-        raise Wrong("the tool returns the helper's run", result.error[:400], hint, run)
-    hint = "Return the run that generate() gives you, or the helper's tokens are lost."
-    raise Wrong("the tool returns the helper's run", f"{result.output!r:.400}", hint, run)
+def helper_in(result: ToolResult, number: int, run: Run) -> Run:
+    """The helper's run for that question. The loop has turned any exception into a result."""
+    helper = result.output
+    if not isinstance(helper, Run):
+        if result.error:
+            hint = "Your tool raised this error where it should return a run."
+            raise Wrong("the tool returns the helper's run", result.error[:400], hint, run)
+        hint = "Your tool did not return a run, so the main run cannot count a helper's tokens."
+        raise Wrong("the tool returns the helper's run", f"{helper!r:.400}", hint, run)
+    request, question = helper.steps[0].request, f"Why {number}?"
+    told = [text_of(message) for message in request.messages if message["role"] != "system"]
+    hint = "The helper was not given the text of the parameter `question`."
+    demand(any(question in text for text in told), f"the helper is asked {question!r}", told, hint)
+    is_new = not any(f"Why {number - 1}?" in text for text in told)
+    demand(is_new, "a new helper", told, "The helper was also sent an earlier question.")
+    demand_offered(request, ["web_search"])
+    return helper
 
 
 @sheet.exercise(
@@ -37,15 +62,23 @@ def demand_a_run(result: ToolResult, run: Run) -> None:
         "The cap is a stop condition, made from `cap`.",
         "Return the whole run, so that the main loop can count its tokens.",
     ],
-    cases={"a helper that circles, cap 3": {"cap": 3}, "a helper that circles, cap 6": {"cap": 6}},
+    cases={
+        "a helper that circles, cap 3": {"cap": 3},
+        "a helper that circles, cap 1": {"cap": 1},
+        "a helper that circles, cap 21": {"cap": 21},
+    },
 )
 def delegate(make_delegate: Any, *, cap: int) -> None:
-    helper = Actor(["web_search a"])
-    run = asked(make_delegate(helper, [web_search], cap), "Why?")
-    demand_a_run(run.steps[0].tool_results[0], run)
-    expect("the helper's steps", len(helper.requests), cap, "Give it a cap of `cap` steps.", run)
-    goal = helper.requests[0].messages[-1]["content"]
-    expect("the helper's goal", goal, "Why?", "Pass the question on as it is.")
+    model = Actor(["web_search a"])
+    questions = 2 if 2 * cap < MAX_REQUESTS else 1
+    run = asked(make_delegate(model, [web_search], cap), questions)
+    for step in run.steps:
+        steps = len(helper_in(step.tool_results[0], step.number, run).steps)
+        demand_asked(model)
+        hint = f"The helper got {'more' if steps > cap else 'fewer'} than `cap` steps."
+        expect(f"the steps of helper {step.number}", steps, cap, hint, run)
+    hint = "The model was also asked outside the runs that your tool returned."
+    expect("requests to the helpers' model", len(model.requests), cap * questions, hint, run)
 
 
 @sheet.exercise(
@@ -85,23 +118,48 @@ def delegate(make_delegate: Any, *, cap: int) -> None:
             "shared": 350,
             "steps": [2, 2],
         },
+        "300 to share, and a helper that circles after 100": {
+            "script": ["say Hi", "web_search a"],
+            "shared": 300,
+            "steps": [1, 3, 0, 0],
+        },
+        "499 to share, a helper that circles": {
+            "script": ["web_search a"],
+            "shared": 499,
+            "steps": [5],
+        },
+        "101 to share, so 1 is left": {"script": ["say Hi"], "shared": 101, "steps": [1, 1, 0]},
+        "nothing to share": {"script": ["say Hi"], "shared": 0, "steps": [0]},
     },
 )
 def shared_budget(
     make_thrifty_delegate: Any, *, script: list[str], shared: int, steps: list[int]
 ) -> None:
-    made = make_thrifty_delegate(Actor(script), [web_search], shared)
-    run = asked(made, *["Why?"] * len(steps))
-    results = [step.tool_results[0] for step in run.steps]
-    demand_a_run(results[0], run)
-    got = [len(r.output.steps) if isinstance(r.output, Run) else 0 for r in results]
-    hint = "Give each helper what is left as its budget, return its run, and start none at 0."
-    expect("the steps of each helper, at 100 tokens each", got, steps, hint, run)
-    for result in results:
-        is_clear = isinstance(result.output, Run) or result.error
-        demand(
-            is_clear, "an error when nothing is left", result.content, "Raise an exception.", run
-        )
+    model = Actor(script)
+    run = asked(make_thrifty_delegate(model, [web_search], shared), len(steps))
+    for step, wanted in zip(run.steps, steps, strict=True):
+        result = step.tool_results[0]
+        if wanted == 0:
+            expected = f"an error for question {step.number}"
+            hint = "Your tool returned a helper's run when nothing was left."
+            demand(not isinstance(result.output, Run), expected, repr(result.output), hint, run)
+            hint = "Nothing was left, and your tool raised no exception."
+            demand(result.error, expected, result.content, hint, run)
+            continue
+        got = len(helper_in(result, step.number, run).steps)
+        demand_asked(model)
+        hint = "A helper was stopped before it had gone over what was left."
+        if got > wanted:
+            hint = "A helper went on after it had gone over what was left."
+        expect(f"the steps of helper {step.number}, at 100 tokens each", got, wanted, hint, run)
+    hint = "The model was also asked outside the runs that your tool returned."
+    expect("requests to the helpers' model", len(model.requests), sum(steps), hint, run)
+    # A second tool must not change what the first one has left.
+    tools = [make_thrifty_delegate(Actor(["say Hi"]), [web_search], 100) for _ in range(2)]
+    for made in tools:
+        result = asked(made, 1).steps[0].tool_results[0]
+        hint = "We made two tools. One of them refused its first question, with its budget unused."
+        demand(not result.error, "each tool has its own `shared`", result.error, hint)
 
 
 @sheet.exercise(
@@ -119,6 +177,11 @@ def shared_budget(
             "loaded": ["order", "greet"],
         },
         "a skill that does not exist": {"calls": ["juggle"], "loaded": []},
+        "several skills in one step, and another base": {
+            "calls": ["welcome + juggle + refund", "", "greet + order", "refund"],
+            "loaded": ["welcome", "refund", "greet", "order"],
+            "base": "Be exact.",
+        },
     },
 )
 def skills(
@@ -128,10 +191,19 @@ def skills(
     def load_skill(name: str) -> str:
         return SKILLS[name]
 
-    script = [f"load_skill {json.dumps({'name': c})}" if c else "web_search a" for c in calls]
+    def line_for(names: str) -> str:
+        return " + ".join(f"load_skill {json.dumps({'name': n})}" for n in names.split(" + "))
+
+    script = [line_for(names) if names else "web_search a" for names in calls]
     run = played(script, tools=[load_skill, web_search])
-    found = overrides_along(with_skills(base), run)
-    expect("the instructions at first", found[0].instructions, base, "Always give the base.")
-    hint = "Add each skill that loaded in any step, once, in the order of loading."
-    wanted = "\n".join([base, *(SKILLS[name] for name in loaded)])
-    expect("the instructions at the end", found[-1].instructions, wanted, hint, run)
+    prepare_step = made_by(with_skills, base, parameter="context")
+    for number, overrides in enumerate(steady_overrides(prepare_step, run)):
+        so_far = " + ".join(calls[:number]).split(" + ")
+        wanted = [base, *(SKILLS[name] for name in loaded if name in so_far)]
+        got, what = overrides.instructions, f"the lines of the instructions at step_number {number}"
+        hint = "Your function did not set `instructions` to a text in this step."
+        demand(isinstance(got, str), f"{what}: {wanted}", repr(got), hint, run)
+        lines = str(got).split("\n")
+        if not lines[0].startswith(base):
+            expect(what, lines, wanted, "The instructions do not start with the base.", run)
+        expect_list(what, lines, wanted, "a line", run)

@@ -13,15 +13,28 @@ from course_lib.models.types import Model
 sheet = Sheet("hw14_testing_an_agent")
 
 
-def _try_test(test: Any, build: Callable[..., ToolLoopAgent], is_right: bool, hint: str) -> None:
+def _try_test(test: Any, build: Callable[..., ToolLoopAgent], is_right: bool, fault: str) -> None:
+    agents = []
+
+    def noting(*arguments: Any, **keywords: Any) -> ToolLoopAgent:
+        agents.append(build(*arguments, **keywords))
+        return agents[-1]
+
     try:
-        test(build)
+        returned = test(noting)
     except Exception:  # As in pytest, any error makes a test fail.
         if is_right:
             raise
+        return
+    if is_right:
+        return
+    if not agents:
+        hint = "Your test never called `build`, so it did not test our agent."
+    elif returned is False:
+        hint = "Your test returned False. A test fails only if it raises, as a false `assert` does."
     else:
-        if not is_right:
-            raise Wrong("your test fails", "it passed", hint)
+        hint = f"Your test raised no error, though {fault}."
+    raise Wrong("your test fails", "it passed", hint)
 
 
 @sheet.exercise(
@@ -36,22 +49,23 @@ def _try_test(test: Any, build: Callable[..., ToolLoopAgent], is_right: bool, hi
         "an agent with the default cap": {"cap": 20},
         "an agent whose cap is one too high": {"cap": 9},
         "an agent that stops too soon": {"cap": 3},
+        "an agent whose cap is one too low": {"cap": 7},
     },
 )
 def cap_test(check_stops: Any, *, cap: int) -> None:
     def build(model: Model) -> ToolLoopAgent:
         return ToolLoopAgent(model, tools=[web_search], stop_when=step_count_is(cap))
 
-    hint = "Use a model that never answers, and `assert` the exact number of steps."
-    _try_test(check_stops, build, cap == 8, hint)
+    fault = f"this agent allows {'more' if cap > 8 else 'fewer'} than 8 steps"
+    _try_test(check_stops, build, cap == 8, fault)
 
 
 _MAIL_FAULTS = {
     "": "",
-    "never asks": "Look at `sent` while the run is waiting.",
-    "sends while it asks": "A pause is not enough. Look at `sent` while the run is waiting.",
-    "never sends": "Approve the call with `resume`, and look at `sent` again.",
-    "sends twice": "Compare all of `sent` with what it should be, and not only a part.",
+    "never asks": "this agent sends the mail and never waits for approval",
+    "sends while it asks": "this agent has sent the mail already when it asks",
+    "never sends": "this agent sends nothing after the approval",
+    "sends again": "this agent sends the mail more than once",
 }
 
 
@@ -68,10 +82,10 @@ _MAIL_FAULTS = {
         "an agent that never asks": {"fault": "never asks"},
         "an agent that asks, but has sent it already": {"fault": "sends while it asks"},
         "an agent that never sends": {"fault": "never sends"},
-        "an agent that sends it twice": {"fault": "sends twice"},
+        "an agent that sends it twice": {"fault": "sends again", "times": 2},
     },
 )
-def approval_test(check_asks_first: Any, *, fault: str) -> None:
+def approval_test(check_asks_first: Any, *, fault: str, times: int = 1) -> None:
     def build(model: Model, sent: list[str]) -> ToolLoopAgent:
         def asks(arguments: dict[str, Any]) -> bool:
             if fault == "sends while it asks":
@@ -80,7 +94,7 @@ def approval_test(check_asks_first: Any, *, fault: str) -> None:
 
         @tool(needs_approval=asks)
         def send_email(to: str) -> str:
-            copies = {"never sends": 0, "sends while it asks": 0, "sends twice": 2}.get(fault, 1)
+            copies = 0 if fault in ("never sends", "sends while it asks") else times
             sent.extend([to] * copies)
             return "Sent."
 

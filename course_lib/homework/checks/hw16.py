@@ -1,6 +1,6 @@
 from typing import Any
 
-from course_lib.homework.exercise import Sheet, expect
+from course_lib.homework.exercise import Sheet, demand_type, expect, expect_list
 
 sheet = Sheet("hw16_long_documents")
 
@@ -28,15 +28,50 @@ sheet = Sheet("hw16_long_documents")
         },
         "a short text": {"text": "a", "size": 4, "overlap": 2, "wanted": ["a"]},
         "no text": {"text": " ", "size": 4, "overlap": 2, "wanted": []},
+        "two words of overlap": {
+            "text": "a b c d e f g h i",
+            "size": 5,
+            "overlap": 2,
+            "wanted": ["a b c d e", "d e f g h", "g h i"],
+        },
+        "one new word in each passage": {
+            "text": "one two, Three four. five",
+            "size": 3,
+            "overlap": 2,
+            "wanted": ["one two, Three", "two, Three four.", "Three four. five"],
+        },
+        "no overlap, and no words left over": {
+            "text": " a b\tc d ",
+            "size": 2,
+            "overlap": 0,
+            "wanted": ["a b", "c d"],
+        },
+        "words that come again": {
+            "text": "a b a b a b",
+            "size": 3,
+            "overlap": 1,
+            "wanted": ["a b a", "a b a", "a b"],
+        },
+        "a short text with a new line": {
+            "text": "a\nb",
+            "size": 4,
+            "overlap": 2,
+            "wanted": ["a b"],
+        },
     },
 )
 def overlapping(passages: Any, *, text: str, size: int, overlap: int, wanted: list[str]) -> None:
-    got, hint = passages(text, size, overlap), "Compare the two lists, word by word."
-    if isinstance(got, list) and got[: len(wanted)] == wanted:
-        hint = "Your last passage has no word that is new. Stop before it."
-    elif isinstance(got, list) and got == wanted[: len(got)]:
-        hint = "The end of the text is lost. The last passage may be shorter than the others."
-    expect("the passages", got, wanted, hint)
+    got, hint = passages(text, size, overlap), ""
+    demand_type(got, list, "a list")
+    if not all(isinstance(passage, str) for passage in got):
+        hint = "An entry of your list is not text."
+    elif not wanted:
+        hint = "This text has no words, so it has no passages."
+    elif got[: len(wanted)] == wanted:
+        hint = "Your list goes on after the passage that has the last word."
+    elif got == wanted[: len(got)]:
+        hint = "The end of the text is lost."
+    expect(f"passages({text!r}, {size}, {overlap})", got, wanted, hint)
 
 
 # Each query's results, best first.
@@ -44,6 +79,7 @@ _FOUND = {
     "dog": ["rules.md", "yard.md", "rules.md#2"],
     "fee": ["yard.md", "rules.md#2", "fees.pdf"],
     "bike": [],
+    "room": ["yard.md", "rules.md", "fees.pdf", "rooms.md"],
 }
 
 
@@ -66,13 +102,23 @@ _FOUND = {
             "k": 3,
             "wanted": ["fee", "bike"],
         },
+        "only another part of the document is found": {
+            "right": {"dog": "rules.md#2", "fee": "yard.md"},
+            "k": 1,
+            "wanted": ["dog"],
+        },
+        "an address that only another query finds": {
+            "right": {"fee": "fees.pdf", "dog": "fees.pdf", "bike": "fees.pdf"},
+            "k": 5,
+            "wanted": ["dog", "bike"],
+        },
+        "the fourth result": {"right": {"room": "rooms.md"}, "k": 4, "wanted": []},
     },
 )
 def judge_search(missed: Any, *, right: dict[str, str], k: int, wanted: list[str]) -> None:
     def search(query: str) -> list[dict[str, str]]:
         return [{"title": "A page", "url": url, "snippet": "..."} for url in _FOUND[query]]
 
-    hint = (
-        'A query is missed unless exactly its address is the "url" of one of the first k results.'
-    )
-    expect("the missed queries", missed(search, dict(right), k), wanted, hint)
+    found = {query: _FOUND[query] for query in right}
+    what = f"the missed queries of {right} with k={k}, when the search finds {found}"
+    expect_list(what, missed(search, dict(right), k), wanted, "a missed query")

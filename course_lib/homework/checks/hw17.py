@@ -1,11 +1,42 @@
-from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
-from course_lib.homework.exercise import Sheet, demand, expect
-from course_lib.homework.props import Actor, played
+from course_lib.homework.exercise import Sheet, Wrong, demand, demand_type, expect
+from course_lib.homework.props import QUESTION, Actor, made_by, played, web_search
 from course_lib.models.types import Reply, Request
 
 sheet = Sheet("hw17_frameworks")
+
+
+def _use_up(limited: Any, model: Actor, allowed: int) -> None:
+    for number in range(1, allowed + 4):
+        request = Request([{"role": "user", "content": f"Hello {number}"}], [web_search.schema])
+        try:
+            got = limited(request)
+        except NotImplementedError:
+            raise
+        except RuntimeError as error:
+            hint = "It raised, though the total is not more than the budget."
+            demand(number > allowed, f"a reply to request {number}", repr(error), hint)
+        else:
+            hint = "It raised no error for the reply that brought the total over the budget."
+            if number > allowed + 1:
+                hint = "It raised when the budget was spent, but not for a later request."
+            demand(number <= allowed, f"RuntimeError for request {number}", repr(got), hint)
+            demand_type(got, Reply, "the reply")
+        if number > allowed + 1:
+            hint = "It asked the model again after it had raised."
+        elif len(model.requests) > number:
+            hint = "It asked the model more than once for one request."
+        else:
+            hint = "It did not pass on a request, though the total was not over the budget yet."
+        paid = min(number, allowed + 1)
+        expect(f"requests to the model, after {number} to yours", len(model.requests), paid, hint)
+        if number <= allowed:
+            hint = "The model did not get the request as it was."
+            expect("the request", model.requests[-1], request, hint)
+            hint = "That is not the model's reply to this request."
+            expect("the reply's text", got.text, model.replies[-1].text, hint)
 
 
 @sheet.exercise(
@@ -19,35 +50,33 @@ sheet = Sheet("hw17_frameworks")
         "the third reply goes over": {"tokens": 400, "budget": 1_000, "allowed": 2},
         "exactly the budget is not over it": {"tokens": 500, "budget": 1_000, "allowed": 2},
         "the first reply goes over": {"tokens": 2_000, "budget": 1_000, "allowed": 0},
+        "100 a reply, and one token too many": {"tokens": 100, "budget": 299, "allowed": 2},
+        "a higher budget": {"tokens": 900, "budget": 5_000, "allowed": 5},
     },
 )
 def any_budget(with_budget: Any, *, tokens: int, budget: int, allowed: int) -> None:
-    request = Request([{"role": "user", "content": "Hello"}])
-    for hint in (
-        "Add up all the replies, and raise RuntimeError in place of the one that goes over.",
-        "Each model that you wrap needs a total of its own, which starts at 0.",
-    ):
-        model = Actor(["say Hello"], tokens)
-        replies: list[object] = []
-        limited = with_budget(model, budget)
-        demand(callable(limited), "a function", repr(limited), "Return the inner function.")
-        try:
-            while len(replies) < allowed + 3:
-                replies.append(limited(request))
-        except RuntimeError as error:
-            if isinstance(error, NotImplementedError):
-                raise
-        expect("replies before the error", len(replies), allowed, hint)
-        demand(all(isinstance(r, Reply) for r in replies), "replies", replies, "Return the reply.")
-        with suppress(RuntimeError):
-            limited(request)
-        hint = "Ask the model once for each request, and not at all when the budget is spent."
-        expect(
-            "requests that were paid for, after one more try",
-            len(model.requests),
-            allowed + 1,
-            hint,
-        )
+    # Both are made before either is used, so a total that they share shows.
+    models = [Actor(["say Hello {n}"], tokens) for _ in range(2)]
+    wrapped = [made_by(with_budget, model, budget, parameter="request") for model in models]
+    _use_up(wrapped[0], models[0], allowed)
+    try:
+        _use_up(wrapped[1], models[1], allowed)
+    except Wrong as wrong:
+        hint = "We wrapped two models. The first one worked, and after that the second did not."
+        raise Wrong(wrong.expected, wrong.got, hint) from None
+
+
+def _why_other(item: Any, right: dict[str, str], got: list[Any], wanted: list[Any]) -> str:
+    if not isinstance(item, dict):
+        return "An entry of your list is not a dict."
+    if item in wanted and right not in got:
+        return "Your list lacks an item."
+    if "role" in item and "content" in item and not item["content"]:
+        return "Your list has a text item for a message that has no text."
+    if set(item) == set(right):
+        keys = " and ".join(f'"{key}"' for key in right if item[key] != right[key])
+        return "" if item in wanted else f"This item has the right keys, but another {keys}."
+    return ""
 
 
 @sheet.exercise(
@@ -62,14 +91,25 @@ def any_budget(with_budget: Any, *, tokens: int, budget: int, allowed: int) -> N
         "a call and its result": {"script": ["read_page a", "say Done"]},
         "two calls in one reply": {"script": ["read_page a + web_search b"]},
         "words and a call in one reply": {"script": ["read_page a"], "words": "Let me look."},
+        "two rounds, an answer and another question": {
+            "script": ["read_page dead", "web_search a + read_page b", "say Done"],
+            "then": "And why?",
+        },
+        "empty text in a reply, and an empty result": {"script": ["read_page a"], "empty": True},
     },
 )
-def responses_items(to_items: Any, *, script: list[str], words: str = "") -> None:
+def responses_items(
+    to_items: Any, *, script: list[str], words: str = "", then: str = "", empty: bool = False
+) -> None:
     run = played(script)
     run.messages[1]["content"] = words or run.messages[1]["content"]
-    got = to_items(run.messages)
-    demand(isinstance(got, list), "a list of items", repr(got), "Return the list.")
-    wanted: list[dict[str, str]] = [{"role": "user", "content": "Research this."}]
+    if empty:
+        for message in run.messages[1:]:
+            message["content"] = ""
+    later = [{"role": "user", "content": then}] if then else []
+    got = to_items(deepcopy(run.messages + later))
+    demand_type(got, list, "a list of items")
+    wanted: list[dict[str, str]] = [{"role": "user", "content": QUESTION}]
     for step in run.steps:
         said = words if words and step.number == 1 else step.text
         wanted += [{"role": "assistant", "content": said}] if said else []
@@ -78,10 +118,22 @@ def responses_items(to_items: Any, *, script: list[str], words: str = "") -> Non
             for c in step.tool_calls
         ]
         wanted += [
-            {"type": "function_call_output", "call_id": r.call_id, "output": r.content}
+            {
+                "type": "function_call_output",
+                "call_id": r.call_id,
+                "output": "" if empty else r.content,
+            }
             for r in step.tool_results
         ]
-    hint = "Follow the table: text if there is any, and then one item for each call."
+    wanted += later
     for number, (item, right) in enumerate(zip(got, wanted, strict=False), start=1):
-        expect(f"item {number}", item, right, hint)
+        demand(
+            item == right,
+            f"item {number}: {right}",
+            repr(item),
+            _why_other(item, right, got, wanted),
+        )
+    hint = "Your list lacks an item at its end."
+    if len(got) > len(wanted):
+        hint = "Your list has too many items at its end."
     expect("the number of items", len(got), len(wanted), hint)

@@ -1,8 +1,9 @@
+from collections.abc import Mapping
 from typing import Any
 
 from course_lib.agent.run import Run
-from course_lib.homework.exercise import Sheet, demand, expect
-from course_lib.homework.props import TOOLS, Actor, played
+from course_lib.homework.exercise import Sheet, demand, demand_type, expect
+from course_lib.homework.props import TOOL_NAMES, TOOLS, Actor, demand_asked, demand_offered, played
 from course_lib.research import STARTER_QUESTIONS
 from course_lib.research.search_words import search_words
 
@@ -22,16 +23,24 @@ sheet = Sheet("in_class")
     },
 )
 def own_question(my_question: Any, run_research: Any, *, script: list[str], steps: int) -> None:
-    is_text = isinstance(my_question, str) and len(my_question.split()) >= 3
-    demand(is_text, "a question of three words or more", repr(my_question), "Write it in quotes.")
+    demand(isinstance(my_question, str), "text", repr(my_question), "`my_question` is not text.")
+    demand(len(my_question.split()) >= 3, "a question of three words or more", repr(my_question))
     is_own = all(set(search_words(my_question)) != set(search_words(q)) for q in STARTER_QUESTIONS)
     demand(
         is_own, "a question of your own", my_question, "That is a starter question. Ask another."
     )
-    run = run_research(Actor(script), TOOLS)
-    demand(isinstance(run, Run), "a run", repr(run), "Return what agent.generate gives you.")
-    expect("the goal", run.messages[0]["content"], my_question, "Give the agent my_question.")
-    expect("steps", len(run.steps), steps, "Set the cap to 10 steps.", run)
+    model = Actor(script)
+    run = run_research(model, list(TOOLS))
+    demand_type(run, Run, "a run")
+    demand_asked(model)
+    demand_offered(model.requests[0], TOOL_NAMES)
+    hint = "The agent was not asked the text of `my_question`."
+    expect("the goal", run.messages[0]["content"], my_question, hint)
+    hint = "The run went on for more than 10 steps." if len(run.steps) > 10 else ""
+    if len(run.steps) < steps:
+        hint = "The run was stopped before step 10, and the model had not answered yet."
+    expect("steps", len(run.steps), steps, hint, run)
+    expect("requests sent", len(model.requests), steps, "The model was asked outside this run.")
 
 
 @sheet.exercise(
@@ -52,12 +61,24 @@ def own_question(my_question: Any, run_research: Any, *, script: list[str], step
             "tools": {"read_page": 2},
         },
         "an answer at once": {"script": ["say Hi"], "tools": {}},
+        "several tools in one step, and the same call again": {
+            "script": ["list_reports + save_report a + list_reports", "list_reports", "say Hi"],
+            "tools": {"list_reports": 3, "save_report": 1},
+        },
     },
 )
 def read_the_run(steps_and_tools: Any, *, script: list[str], tools: dict[str, int]) -> None:
     run = played(script)
     got = steps_and_tools(run)
-    is_pair = isinstance(got, tuple | list) and len(got) == 2
-    demand(is_pair, "a pair: (steps, counts)", repr(got), "Return two things.")
-    expect("steps", got[0], len(script), "Every reply is a step, the answer too.", run)
-    expect("the tools", got[1], tools, "Count every call in every step, also failed ones.", run)
+    demand_type(got, tuple | list, "a pair")
+    is_pair = len(got) == 2 and isinstance(got[0], int) and isinstance(got[1], Mapping)
+    hint = "The result must be a pair, with a number first and a dict second."
+    demand(is_pair, "a pair: (steps, counts)", repr(got), hint)
+    expect("steps", got[0], len(script), "That is not the number of steps in this run.", run)
+    if any(name not in tools for name in got[1]):
+        hint = "Your dict has a key that is not the name of a tool that was called."
+    elif any(name not in got[1] for name in tools):
+        hint = "Your dict lacks a tool that was called."
+    else:
+        hint = "Your dict has the right tools, but a count is wrong."
+    expect("the tools", got[1], tools, hint, run)
