@@ -1,6 +1,6 @@
-"""A slip that the hidden cases would catch must show in a visible one too.
+"""A mistake that the hidden cases would catch must show in a visible one too.
 
-Each solution is spoilt in many small ways that fit no case on purpose.
+Each solution is changed in many small ways that fit no case on purpose. These are its mutants.
 """
 
 import ast
@@ -8,6 +8,7 @@ import re
 import shutil
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 
 import nbformat
 import pytest
@@ -20,13 +21,32 @@ from course_lib.homework.notebook import CheckFailed
 from course_lib.teacher.grading.answer_key import read_answer_key
 
 KEY = read_answer_key(ROOT / "solutions")
-NEAR = {ast.Gt: [ast.GtE, ast.Eq], ast.GtE: [ast.Gt, ast.Eq], ast.Lt: [ast.LtE], ast.LtE: [ast.Lt]}
+EXERCISES = catalogue.built_in()
+NO_HIDDEN_CASES = {
+    "classify": "Its six scenarios are in the task, and the answer is a table of those six.",
+    "agent_md": "There is one file and one agent to compare.",
+    "project_replay": "Its cases are made from the student's own run.",
+    "project_approval": "Its case is the risky call in the student's own run.",
+}
+NEAR = {
+    ast.Gt: [ast.GtE, ast.Eq],
+    ast.GtE: [ast.Gt, ast.Eq],
+    ast.Lt: [ast.LtE],
+    ast.LtE: [ast.Lt],
+    ast.Eq: [ast.LtE, ast.GtE],
+}
+# A mutant may loop without end. The other exercises need far less time than this for a case.
+SHORT_SECONDS = 0.3
+HEAVY = ("challenge", "whole_agent", "repair", "list_reports")
 
 
-def slips_in(node):
+def small_changes(node):
+    """Mistakes at a boundary, in a condition or in a loop."""
     match node:
-        case ast.Compare(ops=[op]):
-            yield from ({"ops": [other()]} for other in NEAR.get(type(op), ()))
+        case ast.Compare(ops=ops):
+            for place, op in enumerate(ops):
+                for other in NEAR.get(type(op), ()):
+                    yield {"ops": [*ops[:place], other(), *ops[place + 1 :]]}
         case ast.Constant(value=int(number)) if not isinstance(number, bool):
             yield from ({"value": number + step} for step in (-1, 1))
         case ast.Constant(value=float(number)):
@@ -43,34 +63,102 @@ def slips_in(node):
                 yield {"ifs": []}
 
 
-def spoilt_copies(source):
+def other_changes(node):
+    """Mistakes that code with no number and no branch can have too."""
+    match node:
+        case ast.Constant(value=bool(truth)):
+            yield {"value": not truth}
+        case ast.BinOp(op=ast.Div()):
+            yield {"op": ast.FloorDiv()}
+        case ast.Call(func=ast.Attribute(attr="dumps")):
+            yield {"func": ast.Name("str")}
+        case ast.Call(func=ast.Attribute(attr="loads")):
+            yield {"func": ast.Name("eval")}
+        case ast.Call(keywords=keywords):
+            for left_out in keywords:
+                yield {"keywords": [keyword for keyword in keywords if keyword is not left_out]}
+        case ast.Dict(values=values) if len(values) > 1:
+            for place in range(len(values)):  # A key gets the value of its neighbour.
+                yield {"values": [*values[:place], values[place - 1], *values[place + 1 :]]}
+        case ast.FormattedValue():
+            yield {"value": ast.Constant("")}
+        case ast.Assert():
+            yield {"test": ast.Constant(True)}
+
+
+def mutants_of(source):
     tree = ast.parse(source)
-    for index, node in enumerate(ast.walk(tree)):
-        for change in slips_in(node):
-            copy = deepcopy(tree)
-            vars(list(ast.walk(copy))[index]).update(change)
-            yield ast.unparse(copy)
+    for changes in (other_changes, small_changes):
+        for index, node in enumerate(ast.walk(tree)):
+            for change in changes(node):
+                copy = deepcopy(tree)
+                vars(list(ast.walk(copy))[index]).update(change)
+                yield ast.unparse(copy)
+
+
+@pytest.fixture
+def solved(tmp_path, monkeypatch):
+    """An exercise's answer as text, and the names of its notebook after the solution has run."""
+    monkeypatch.chdir(shutil.copytree(ROOT / "solutions", tmp_path / "work"))
+
+    def solve(exercise):
+        cells = nbformat.read(f"{exercise.notebook}.ipynb", 4).cells
+        sources = [c.source for c in cells if c.cell_type == "code"]
+        sources = [s for s in sources if not re.search(r"(?m)^(check|score|hand_panel)\(", s)]
+        answer = next(s for s in sources if re.search(rf"(?m)^(def )?{exercise.needs[0]}\b", s))
+        names = {"__name__": "student"}
+        exec("\n".join(sources), names)
+        assert judge(exercise, names).status == "passed"
+        return answer, names
+
+    return solve
+
+
+def hidden_cases_of(name):
+    calls = [
+        node for node in ast.walk(ast.parse(KEY.tests[name].code)) if isinstance(node, ast.Call)
+    ]
+    required = [call for call in calls if ast.unparse(call.func) == "require"]
+    return [ast.unparse(cases) for call in required for cases in call.args[1:] if cases.keys]
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_an_exercise_has_hidden_cases_or_a_reason(name):
+    assert bool(hidden_cases_of(name)) == (name not in NO_HIDDEN_CASES)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("exercise", catalogue.exercises().values(), ids=lambda e: e.id)
-def test_no_slip_is_green_and_then_marked_wrong(exercise, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(ROOT / "solutions", tmp_path / "work"))
-    cells = nbformat.read(f"{exercise.notebook}.ipynb", 4).cells
-    sources = [c.source for c in cells if c.cell_type == "code"]
-    sources = [s for s in sources if not re.search(r"(?m)^(check|score|hand_panel)\(", s)]
-    answer = next(s for s in sources if re.search(rf"(?m)^(def )?{exercise.needs[0]}\b", s))
-    names, traps = {"__name__": "student"}, []
-    exec("\n".join(sources), names)
-    assert judge(exercise, names).status == "passed"
-    for spoilt in spoilt_copies(answer):
-        exec(spoilt, names)
-        if judge(exercise, names).status == "passed":
-            try:
-                exec(KEY.tests[exercise.id].code, names)
-            except CheckFailed:
-                traps += set(spoilt.split("\n")) - set(ast.unparse(ast.parse(answer)).split("\n"))
+@pytest.mark.parametrize("name", [name for name in EXERCISES if name not in NO_HIDDEN_CASES])
+def test_no_mutant_is_green_and_then_marked_wrong(name, solved):
+    answer, names = solved(EXERCISES[name])
+    exercise = EXERCISES[name]
+    if name not in HEAVY:
+        exercise = replace(exercise, seconds=exercise.seconds or SHORT_SECONDS)
+    mutants, caught, traps = list(mutants_of(answer)), 0, []
+    for mutant in mutants:
+        exec(mutant, names)
+        if judge(exercise, names).status != "passed":
+            caught += 1
+            continue
+        try:
+            exec(KEY.tests[name].code, names)
+        except CheckFailed:
+            traps += set(mutant.split("\n")) - set(ast.unparse(ast.parse(answer)).split("\n"))
+    assert mutants
+    assert caught
     assert traps == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", NO_HIDDEN_CASES)
+def test_without_hidden_cases_the_visible_ones_catch_a_mutant(name, solved):
+    """Here green is the mark itself, so what is left to prove is that a mistake is not green."""
+    answer, names = solved(EXERCISES[name])
+    for mutant in mutants_of(answer):
+        exec(mutant, names)
+        if judge(EXERCISES[name], names).status != "passed":
+            return
+    pytest.fail("Every mutant passed, or there was none.")
 
 
 @pytest.mark.slow
