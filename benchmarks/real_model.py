@@ -27,7 +27,7 @@ def main(folder: str, described: str) -> None:
         if "recorded" in cell.metadata.get("tags", ()):
             exec(cell.source, lesson)
     for number, question in enumerate(QUESTIONS):
-        plain, guided = research_agent(model, world), lesson["guided"](model, question.text)
+        plain, guided = research_agent(model, world), lesson["guided"](model)
         for name, agent in {"plain": plain, "guided": guided}.items():
             path = Path(folder, f"{name}_{number:02}.json")
             if not path.exists():

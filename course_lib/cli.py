@@ -155,7 +155,7 @@ def grade(
     ] = False,
     seconds: Annotated[float, typer.Option(min=1, max=600, help="For one exercise.")] = 20,
 ) -> None:
-    """For instructors: mark submissions. This runs their code, and is no security sandbox."""
+    """For instructors: mark submissions. This runs their code, and would not stop an attacker."""
     from course_lib.homework.marking.limits import Limits
     from course_lib.teacher.grading import batch
 
@@ -265,7 +265,7 @@ def prove(
 
 
 @app.command()
-def exercises() -> None:
+def write_exercises() -> None:
     """For authors: write exercises/ again, from solutions/. Any work there moves to replaced/."""
     from course_lib.teacher.authoring import exercises
 

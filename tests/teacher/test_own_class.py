@@ -249,7 +249,7 @@ def test_the_judges_points_count_everywhere(checkout):
     assert "Bo: 2 of 30" in said
     assert "errors_stop counts for 2, as its judge says, and not for the 9" in said
     write(checkout, {"exercises/AGENT.md": b"My homework"})
-    assert "AGENT.old.md" in course("exercises")
+    assert "AGENT.old.md" in course("write-exercises")
     assert text_of("replaced/exercises/AGENT.old.md") == "My homework"
     assert '"points": 9' not in text_of("solutions/hw05_stop_conditions.ipynb")
 

@@ -3,7 +3,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from course_lib.homework.exercise import Sheet, demand, demand_type, expect, expect_list
+from course_lib.homework.exercise import Sheet, Wrong, demand, demand_type, expect, expect_list
 from course_lib.homework.props import Bench, client_call, from_json
 
 sheet = Sheet("hw02_the_loop")
@@ -24,7 +24,7 @@ def switch(on: bool = False) -> dict[str, bool | None]:
 
 
 def price(item: str) -> object:
-    return {"tea": 0, "cake": "ask the baker"}[item]
+    return {"tea": 0, "cake": "ask the baker", "bread": {2, 3}}[item]
 
 
 class Functions(dict[str, Callable[..., Any]]):
@@ -160,14 +160,33 @@ def _expect_cut(text: str, result: object) -> None:
             "arguments": '{"on": true}',
             "result": {"on": True, "error": None},
         },
+        "a result that has no JSON": {
+            "name": "price",
+            "arguments": '{"item": "bread"}',
+            "any_text": True,
+        },
     },
 )
 def helpful_errors(
-    safe_result: Any, *, name: str, arguments: str, result: object = None, words: Any = ()
+    safe_result: Any,
+    *,
+    name: str,
+    arguments: str,
+    result: object = None,
+    words: Any = (),
+    any_text: bool = False,
 ) -> None:
     functions = Functions()
-    text = safe_result(client_call(name, arguments), functions)
+    try:
+        text = safe_result(client_call(name, arguments), functions)
+    except Exception as error:
+        if isinstance(error, NotImplementedError) or not (functions.runs and (words or any_text)):
+            raise  # Then the line of the error tells more.
+        hint = "An exception left your function, which must never raise."
+        raise Wrong("a string", f"{type(error).__name__}: {error}", hint) from None
     demand_type(text, str, "a string")
+    if any_text:
+        return
     if words:
         hint = 'This call cannot work, and your text does not start with "Error".'
         demand(text.startswith("Error"), 'text that starts with "Error"', text, hint)

@@ -58,6 +58,10 @@ def first_tool(make_price_tool: Any, *, day_price: int, arguments: Any, cost: fl
     expect("the cost", round(got, 2), cost, hint if arguments.get("student") else "")
 
 
+def bookmark(url: str) -> str:
+    return "Saved for later"
+
+
 @sheet.exercise(
     needs="pages_read",
     points=3,
@@ -90,6 +94,10 @@ def first_tool(make_price_tool: Any, *, day_price: int, arguments: Any, cost: fl
             "script": ['read_page {"url": "a"}', 'read_page {"url":"a"}'],
             "urls": ["a"],
         },
+        "another tool that takes an address": {
+            "script": ['bookmark {"url": "b"}', "read_page a"],
+            "urls": ["a"],
+        },
         "five pages, one of them about errors": {
             "script": [
                 "read_page ab + read_page Error-codes + read_page a",
@@ -100,7 +108,7 @@ def first_tool(make_price_tool: Any, *, day_price: int, arguments: Any, cost: fl
     },
 )
 def sources(pages_read: Any, *, script: list[str], urls: list[str]) -> None:
-    run = played(script, tools=flaky_tools())
+    run = played(script, tools=[*flaky_tools(), bookmark])
     got = pages_read(run)
     if isinstance(got, list) and "dead" in got:
         expect("the addresses", got, urls, "Your list has a page whose result has an error.", run)

@@ -87,6 +87,14 @@ def force(search_then_answer: Any, *, steps: int) -> None:
             ],
             "phases": "SRRRRW",
         },
+        "a failed call before one that works, in each step": {
+            "script": [
+                "web_search dead + web_search a",
+                "read_page dead + read_page a + read_page b",
+                "save_report dead + save_report r",
+            ],
+            "phases": "SRWD",
+        },
         "steps after the save": {
             "script": [
                 "web_search a",

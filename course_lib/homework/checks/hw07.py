@@ -162,6 +162,11 @@ def whole_turns(last_turns: Any, *, shape: str, n: int, kept: list[int]) -> None
             "kept": [0, 4],
         },
         "the newest turn is an answer, size 0": {"shape": "u 1 a", "size": 0, "kept": [0, 3]},
+        "a turn that stays between two user messages, size 50": {
+            "shape": "u 1 1 u 1 1",
+            "size": 50,
+            "kept": [0, 3, 4, 5, 6, 7, 8, 9],
+        },
         "only the goal, size 0": {"shape": "u", "size": 0, "kept": [0]},
     },
 )

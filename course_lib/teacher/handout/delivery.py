@@ -56,7 +56,7 @@ def write_folder(files: dict[str, bytes], folder: Path, made: float = 0) -> list
                 kept = keep_copy(path, "mine")
                 lines.append(f"Replaced {name}, which must be current. Yours is {kept.name}.")
             else:
-                path = _beside(path, "new", known)
+                path = _place_for_new(path, known)
                 lines.append(f"Kept your {name}. The new version is {path.name}.")
         write_whole(path, data)
         written.append(path.relative_to(folder).as_posix())
@@ -129,9 +129,9 @@ def _check_place(folder: Path, files: dict[str, bytes], is_handout: bool) -> Non
         )
 
 
-def _beside(path: Path, mark: str, replaceable: set[str]) -> Path:
-    """The first "name.mark.ext" that is free, or that holds nothing to lose."""
-    marks = (f"{mark}{number if number > 1 else ''}" for number in count(1))
+def _place_for_new(path: Path, replaceable: set[str]) -> Path:
+    """The first "name.new.ext" that is free, or that holds nothing to lose."""
+    marks = (f"new{number if number > 1 else ''}" for number in count(1))
     places = (path.with_name(f"{path.stem}.{mark}{path.suffix}") for mark in marks)
     return next(p for p in places if not p.exists() or _digest_of(p) in replaceable)
 

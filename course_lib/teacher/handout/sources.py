@@ -25,7 +25,7 @@ _OUR_FOLDERS = (
     *("notebooks", "exercises", "slides", "docs", "handout"),
     *("solutions", "course_lib", "tests", "benchmarks", "grades", "dist", KEPT_FOLDER),
 )
-_NOT_FOR_STUDENTS = ("README.md", "conftest.py", "pytest.ini", "PKG-INFO")
+_NOT_FOR_STUDENTS = ("README.md", "CHANGELOG.md", "conftest.py", "pytest.ini", "PKG-INFO")
 _LITTER = ("__pycache__", "Thumbs.db", "desktop.ini", "my_work", "project_files", "node_modules")
 
 
