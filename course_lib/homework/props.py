@@ -72,7 +72,10 @@ _ARGUMENT = {"web_search": "query", "read_page": "url", "save_report": "summary"
 
 
 def flaky_tools() -> list[Tool]:
-    """The usual tools, but the page "flaky" fails at the first try, works, and fails again."""
+    """The usual tools, but the page "flaky" fails at the first try, works, and fails again.
+
+    There is also `bookmark`, which takes an address and does not read it.
+    """
     tries = count(1)
 
     @tool
@@ -81,7 +84,11 @@ def flaky_tools() -> list[Tool]:
             raise TimeoutError("The server is busy")
         return _unless_dead(url, f"The text of {url}")
 
-    return [list_reports, web_search, read_page, save_report, done]
+    @tool
+    def bookmark(url: str) -> str:
+        return "Saved for later"
+
+    return [list_reports, web_search, read_page, save_report, done, bookmark]
 
 
 def reply_for(line: str, usage: Usage | None = None) -> Reply:

@@ -58,10 +58,6 @@ def first_tool(make_price_tool: Any, *, day_price: int, arguments: Any, cost: fl
     expect("the cost", round(got, 2), cost, hint if arguments.get("student") else "")
 
 
-def bookmark(url: str) -> str:
-    return "Saved for later"
-
-
 @sheet.exercise(
     needs="pages_read",
     points=3,
@@ -108,7 +104,7 @@ def bookmark(url: str) -> str:
     },
 )
 def sources(pages_read: Any, *, script: list[str], urls: list[str]) -> None:
-    run = played(script, tools=[*flaky_tools(), bookmark])
+    run = played(script, tools=flaky_tools())
     got = pages_read(run)
     if isinstance(got, list) and "dead" in got:
         expect("the addresses", got, urls, "Your list has a page whose result has an error.", run)

@@ -75,12 +75,20 @@ def _why_not_clipped(before: Message, after: Message, wanted: Message) -> str:
         "results of 8 characters, limit 7": {"size": 8, "limit": 7},
         "results of 20 characters and one of 3, limit 15": {"size": 20, "limit": 15, "short": 4},
         "results of 20 characters, limit 500": {"size": 20, "limit": 500},
+        "a result with spaces at its start and at the cut, limit 6": {
+            "size": 20,
+            "limit": 6,
+            "short": 2,
+            "text": " Bees dance.",
+        },
     },
 )
-def clip(clip_results: Any, *, size: int, limit: int, short: int | None = None) -> None:
+def clip(
+    clip_results: Any, *, size: int, limit: int, short: int | None = None, text: str = "Yes"
+) -> None:
     messages = history("u 1 2 a", size)
     if short is not None:
-        messages[short]["content"] = "Yes"
+        messages[short]["content"] = text
     got = trimmed_by(clip_results, messages, limit)
     expect("the number of messages", len(got), len(messages))
     for before, after in zip(messages, got, strict=True):

@@ -112,6 +112,10 @@ def verdict(fact_checker: Any, *, is_true: bool) -> None:
             "script": ['read_page {"url', 'done {"sources": "a"}', citing("e", "b", "d", "a", "c")],
             "unread": ["e", "b", "d", "a", "c"],
         },
+        "another tool that takes an address": {
+            "script": ['bookmark {"url": "b"}', citing("b")],
+            "unread": ["b"],
+        },
         "no sources": {"script": ["list_reports + read_page a", citing()], "unread": []},
         "the cap ends the run after a refused done call": {
             "script": ["read_page a", 'done {"sources": "a"}'],

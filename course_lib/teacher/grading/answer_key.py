@@ -48,7 +48,8 @@ def read_tests(solutions: Path) -> AnswerKey:
             if stated != exercise.points:
                 notes.append(
                     f"{exercise.id} counts for {exercise.points}, as its judge says, and not for "
-                    f"the {stated} in its cell's metadata. `course write-exercises` makes them agree."
+                    f"the {stated} in its cell's metadata. "
+                    "`course write-exercises` makes them agree."
                 )
     if not found:
         raise ValueError(
