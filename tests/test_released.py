@@ -1,21 +1,24 @@
 """What was written against a release, or by it, still works. Never change the files in released/.
 
 Each folder there is named for its commit. Its notebooks are that commit's lessons without their
-prose, and the other files were written by that commit's library.
+prose. The other files were written by that commit's library, for students who are made up.
 """
 
-import csv
+import json
 import shutil
 
 import pytest
-from support import ROOT
+from made_up_class import gradebook, notebook
+from support import ROOT, course
 
-from course_lib import load_run
-from course_lib.research import ReportStore
+from course_lib import load_run, replay
+from course_lib.research import ReportStore, practice_world, research_agent
+from course_lib.teacher.handout.contents import course_in, library_files
 from course_lib.teacher.authoring.refresh import execute
 from course_lib.teacher.grading.batch import grade
 
 RELEASE = ROOT / "tests/released/2dc1bfe"
+SECOND = ROOT / "tests/released/e294840"
 SHOWN = {
     "02_the_loop": ["1,284,500 kr", "400 messages[1] is a tool result without its call"],
     "04_research_agent": ["Mira Voss", "Dogs and other pets are not allowed"],
@@ -32,11 +35,18 @@ def test_a_lesson_runs_and_still_makes_its_point(path):
     assert [text for text in SHOWN[path.stem] if text not in outputs] == []
 
 
-def test_a_saved_run_opens_whole():
+def test_a_saved_run_of_format_1_opens_whole():
     run = load_run(RELEASE / "run.json")
     assert f"{run}\n" == (RELEASE / "run.txt").read_text(encoding="utf-8")
     assert run.output == {"report_id": 1, "summary": "34 m"}
     assert [len(step.request.messages) for step in run.steps] == [2, 4, 5]
+
+
+def test_a_saved_run_of_format_2_opens_whole_and_replays():
+    run = load_run(SECOND / "run.json")
+    assert f"{run}\n" == (SECOND / "run.txt").read_text(encoding="utf-8")
+    again = research_agent(replay(run), practice_world()).generate(run.messages[0]["content"])
+    assert (again.text, again.usage) == (run.text, run.usage)
 
 
 def test_a_report_store_opens_and_takes_more(tmp_path):
@@ -47,13 +57,36 @@ def test_a_report_store_opens_and_takes_more(tmp_path):
     assert store.save("And now?", "More.", []) == 2
 
 
-def only_row(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        [row] = csv.DictReader(file)
-    return row
-
-
-def test_a_submission_with_every_exercise_keeps_its_marks(tmp_path):
-    grade(RELEASE / "submission.zip", tmp_path, ROOT / "solutions")
-    then, now = only_row(RELEASE / "grades.csv"), only_row(tmp_path / "grades.csv")
+@pytest.mark.parametrize("release", [RELEASE, SECOND], ids=lambda folder: folder.name)
+def test_a_submission_with_every_exercise_keeps_its_marks(tmp_path, release):
+    """The second one holds a project too."""
+    grade(release / "submission.zip", tmp_path, ROOT / "solutions")
+    [then], [now] = gradebook(release).values(), gradebook(tmp_path).values()
     assert {column: now[column] for column in then} == then
+
+
+def test_a_class_keeps_its_owners_manual_marks_and_grades(tmp_path, monkeypatch):
+    shutil.unpack_archive(SECOND / "class.zip", tmp_path)
+    shutil.copytree(ROOT / "solutions", tmp_path / "solutions")
+    monkeypatch.chdir(tmp_path)
+    out = tmp_path / "out"
+    then, owners = gradebook(out), (out / "owners.csv").read_bytes()
+    assert [row["grade"] for row in then.values()] == ["10", "4.2", "4.6", ""]
+    for _ in range(2):
+        course("grade", "in", "--out", "out", "--roster", "roster.csv")
+        now = gradebook(out)
+        assert {name: {key: now[name][key] for key in row} for name, row in then.items()} == then
+    assert (out / "owners.csv").read_bytes() == owners
+
+
+def test_a_handout_is_updated_and_its_originals_still_open(tmp_path):
+    shutil.unpack_archive(SECOND / "handout.zip", tmp_path)
+    assert [lesson.number for lesson in course_in(tmp_path).outline.lessons] == ["05"]
+    homework = tmp_path / "exercises/hw05_stop_conditions.ipynb"
+    homework.write_bytes(answers := json.dumps(notebook(homework.stem)).encode())
+
+    course("handout", tmp_path)
+
+    assert homework.read_bytes() == answers
+    library = {path.relative_to(tmp_path).as_posix() for path in tmp_path.glob("course_lib/**/*.*")}
+    assert library == library_files().keys()
