@@ -8,7 +8,7 @@ import nbval.kernel
 import pytest
 from jupyter_client import KernelManager
 
-from course_lib.settings import go_offline
+from course_lib.config.settings import go_offline
 
 OWN_ENVIRONMENT = dict(os.environ)
 

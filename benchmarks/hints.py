@@ -14,7 +14,7 @@ from pathlib import Path
 import nbformat
 
 from course_lib.homework import catalogue
-from course_lib.homework.judging import Outcome, judge
+from course_lib.homework.case_runner import Outcome, judge
 
 ANSWERS = Path(__file__).with_name("wrong_answers.toml")
 EXERCISES = Path(__file__).parent.parent / "exercises"

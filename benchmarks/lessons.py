@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from timeit import timeit
 
-from course_lib.settings import go_offline
+from course_lib.config.settings import go_offline
 from course_lib.teacher.authoring.refresh import execute, notebooks_with_outputs
 
 if __name__ == "__main__":

@@ -14,11 +14,11 @@ from course_lib.agent.stop import (
 )
 from course_lib.agent.tools import tool
 from course_lib.agent.trimming import keep_last
-from course_lib.connecting import connect
-from course_lib.defaults import get_async_client, get_client, get_model
 from course_lib.fake.model import FakeModel
 from course_lib.fake.person import by_hand
 from course_lib.fake.replay import replay
+from course_lib.model_choice.connect import connect
+from course_lib.model_choice.get_model import get_async_client, get_client, get_model
 from course_lib.models.types import Reply, Request, ToolCall, Usage, tool_call
 from course_lib.providers.adapter import OpenAIModel
 from course_lib.providers.fuse import reset_fuse

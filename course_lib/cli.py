@@ -11,13 +11,13 @@ from typing import Annotated, NoReturn
 import typer
 
 from course_lib.agent.log import ending_log, printable
-from course_lib.connecting import connect as connect_model
-from course_lib.defaults import get_model, served_fakes
+from course_lib.config.folder import course_folder
+from course_lib.config.settings import go_offline
 from course_lib.failures import Expected
 from course_lib.files import keep_copy
-from course_lib.folder import course_folder
-from course_lib.generated import GeneratedFiles, generated_files
-from course_lib.settings import go_offline
+from course_lib.model_choice.connect import connect as connect_model
+from course_lib.model_choice.get_model import get_model, served_fakes
+from course_lib.teacher.generated import GeneratedFiles, generated_files
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

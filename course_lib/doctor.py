@@ -8,13 +8,13 @@ from difflib import get_close_matches
 from functools import partial
 from importlib import metadata
 
-from course_lib import settings
-from course_lib.defaults import get_model
-from course_lib.folder import course_folder
-from course_lib.hub import own_kernel
-from course_lib.keys import HIDDEN, hide_keys
+from course_lib.config import settings
+from course_lib.config.folder import course_folder
+from course_lib.config.hub import own_kernel
+from course_lib.config.keys import HIDDEN, hide_keys
+from course_lib.model_choice.get_model import get_model
+from course_lib.model_choice.trial import try_out
 from course_lib.providers.fuse import fuse_limit
-from course_lib.trial import try_out
 
 REINSTALL = "Close JupyterLab, delete .venv in the course folder, and install or start it again."
 NOT_CALLED = "not called; add --online to try it"

@@ -8,8 +8,8 @@ from importlib import metadata
 from packaging.requirements import Requirement
 
 from course_lib.browser import refuse_in_browser
+from course_lib.config.folder import LIBRARY
 from course_lib.failures import Expected
-from course_lib.folder import LIBRARY
 
 _PACKAGE = "llm-agents-course"
 

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+KEPT_FOLDER = "replaced"  # for copies of what a command has replaced
+
 
 def write_whole(path: Path, data: bytes, *, private: bool = False) -> None:
     """If this is stopped midway, or fails, the old file is still there.

@@ -9,17 +9,15 @@ from support import ROOT
 
 # A package may import those on earlier lines, and none on its own line.
 LAYERS = [
-    {"failures", "files", "keys", "class_file", "hub"},
-    {"browser", "generated"},
-    {"folder"},
-    {"settings", "extras"},
-    {"models"},
+    {"failures", "files"},
+    {"browser"},
+    {"config"},
+    {"models", "extras"},
     {"agent", "wire"},
     {"providers", "invoices", "research"},
     {"fake", "views"},
-    {"defaults"},
-    {"trial"},
-    {"homework", "doctor", "connecting"},
+    {"model_choice"},
+    {"homework", "doctor"},
     {"teacher"},
     {"cli"},
     {"", "__main__"},

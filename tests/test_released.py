@@ -13,9 +13,9 @@ from support import ROOT, course
 
 from course_lib import load_run, replay
 from course_lib.research import ReportStore, practice_world, research_agent
-from course_lib.teacher.handout.contents import course_in, library_files
 from course_lib.teacher.authoring.refresh import execute
 from course_lib.teacher.grading.batch import grade
+from course_lib.teacher.handout.contents import course_in, library_files
 
 RELEASE = ROOT / "tests/released/2dc1bfe"
 SECOND = ROOT / "tests/released/e294840"
@@ -88,5 +88,6 @@ def test_a_handout_is_updated_and_its_originals_still_open(tmp_path):
     course("handout", tmp_path)
 
     assert homework.read_bytes() == answers
-    library = {path.relative_to(tmp_path).as_posix() for path in tmp_path.glob("course_lib/**/*.*")}
+    paths = [path for path in tmp_path.glob("course_lib/**/*") if path.is_file()]
+    library = {path.relative_to(tmp_path).as_posix() for path in paths}
     assert library == library_files().keys()

@@ -5,7 +5,7 @@ import re
 from textwrap import indent
 
 from course_lib.agent.record import RunRecord, StepRecord
-from course_lib.keys import hide_keys
+from course_lib.config.keys import hide_keys
 from course_lib.models.history import calls_in, parse_json, text_of
 from course_lib.models.types import Message, ToolCall
 

@@ -7,7 +7,7 @@ Every piece also reads well with no styles at all, which is how GitHub shows it.
 from html import escape
 
 from course_lib.agent.log import one_line, printable
-from course_lib.keys import hide_keys
+from course_lib.config.keys import hide_keys
 
 BLUE, GREEN, AMBER, RED, GREY = "47,111,222", "26,150,90", "222,140,0", "220,60,60", "128,128,128"
 FOLD_AFTER = 200

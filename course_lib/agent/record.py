@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from course_lib.keys import hide_keys
+from course_lib.config.keys import hide_keys
 from course_lib.models.history import DENIED, FAILED
 from course_lib.models.types import Message, Request, ToolCall, Usage, total_usage
 

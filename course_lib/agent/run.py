@@ -7,8 +7,8 @@ from pathlib import Path
 
 from course_lib.agent import log, saving, trace
 from course_lib.agent.record import RunRecord, StepRecord, StopReason, ToolResult, tool_message
+from course_lib.config.keys import hide_keys
 from course_lib.failures import expected
-from course_lib.keys import hide_keys
 from course_lib.models.history import NOT_RUN
 from course_lib.models.tokens import RequestCounter, count_messages
 from course_lib.models.types import Model, Reply, Request, Usage, name_of, source_of

@@ -12,11 +12,11 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from course_lib.agent.record import RunRecord, ToolResult
+from course_lib.config.keys import hide_keys
+from course_lib.config.settings import remember_all_keys
 from course_lib.files import write_whole
-from course_lib.keys import hide_keys
 from course_lib.models.history import repeated_in
 from course_lib.models.types import Message
-from course_lib.settings import remember_all_keys
 
 FORMAT = 2  # Format 1 is the same without `repeated`.
 MAX_BYTES = 50_000_000

@@ -11,9 +11,9 @@ from course_lib.agent.record import ToolResult
 from course_lib.agent.results import as_text, finished
 from course_lib.agent.run import Run
 from course_lib.agent.tools import Function, Tool, tool
-from course_lib.keys import hide_keys
+from course_lib.config.keys import hide_keys
+from course_lib.config.settings import remember_all_keys
 from course_lib.models.types import TOOL_CHOICE_MODES, ToolCall, ToolSchema
-from course_lib.settings import remember_all_keys
 
 
 class Toolbox:

@@ -2,10 +2,12 @@
 
 import re
 
-from course_lib.fake import bookkeeper, orders, researcher
+from course_lib.fake import orders
+from course_lib.fake.bookkeeper import policy as bookkeeper
 from course_lib.fake.conversation import Answer, Conversation, out_of_repertoire
 from course_lib.fake.ending import hand_in
-from course_lib.fake.pages import Page, sentences_in
+from course_lib.fake.researcher import policy as researcher
+from course_lib.fake.researcher.passages import Page, sentences_in
 from course_lib.models.types import Reply, Request
 
 _PASTED_PAGE = re.compile(r"(?m)^Source: (\S+)$")

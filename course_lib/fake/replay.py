@@ -7,8 +7,8 @@ from pathlib import Path
 from course_lib.agent.loading import load_run
 from course_lib.agent.log import counted, message_text
 from course_lib.agent.record import RunRecord, StepRecord
+from course_lib.config.keys import hide_keys
 from course_lib.failures import Expected
-from course_lib.keys import hide_keys
 from course_lib.models.types import Reply, Request
 
 SHOWN_BEFORE, SHOWN_IN_ALL = 30, 150  # characters, around a difference

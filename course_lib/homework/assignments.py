@@ -6,7 +6,7 @@ from datetime import date
 from itertools import combinations
 from pathlib import Path
 
-from course_lib.class_file import Assignment, ClassFile, advice_from, read_class_file
+from course_lib.config.class_file import Assignment, ClassFile, advice_from, read_class_file
 from course_lib.homework.catalogue import exercises, exercises_in, find
 
 ASSIGNED_FILE = "assigned.txt"

@@ -7,7 +7,7 @@ from html import escape
 from course_lib.agent import markup
 from course_lib.agent.markup import AMBER, BLUE, GREEN, GREY, RED
 from course_lib.agent.trace import run_html
-from course_lib.homework.judging import Outcome
+from course_lib.homework.case_runner import Outcome
 
 _COLOURS = {"passed": GREEN, "not yet": AMBER, "endless": RED, "not marked": RED}
 _VALUES = ("expected", "got")

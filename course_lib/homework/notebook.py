@@ -8,9 +8,9 @@ from pathlib import Path
 from course_lib.agent.log import counted
 from course_lib.browser import IN_BROWSER
 from course_lib.homework import catalogue
+from course_lib.homework.case_runner import Namespace, Outcome, judge
 from course_lib.homework.exercise import Cases
 from course_lib.homework.feedback import Shown, message, outcome_card
-from course_lib.homework.judging import Namespace, Outcome, judge
 
 _hints_shown: Counter[str] = Counter()
 

@@ -16,7 +16,7 @@ from course_lib.agent.run import Run, Step
 from course_lib.agent.tools import Tool, tool
 from course_lib.fake.model import FakeModel
 from course_lib.homework.exercise import GAVE_NONE, Wrong, demand, demand_type, expect
-from course_lib.homework.watchdog import Endless, TimeIsUp
+from course_lib.homework.time_limits.watchdog import Endless, TimeIsUp
 from course_lib.models.history import calls_in, text_of
 from course_lib.models.types import (
     TOOL_CHOICE_MODES,
@@ -347,7 +347,7 @@ class Bench:
     """All that a loop written by hand needs, and a record of what it did."""
 
     def __init__(self, script: Sequence[str], tokens: int = 100, words: str = "") -> None:
-        from course_lib.defaults import get_client
+        from course_lib.model_choice.get_model import get_client
 
         self.model = Actor(script, tokens, words)
         self.client = get_client(self.model)

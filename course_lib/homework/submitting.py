@@ -8,18 +8,17 @@ from threading import Event
 from course_lib.agent.log import one_line
 from course_lib.browser import IN_BROWSER
 from course_lib.browser.download import download
-from course_lib.class_file import Assignment
-from course_lib.files import keep_copy, write_whole, zipped
-from course_lib.folder import course_folder
-from course_lib.generated import KEPT_FOLDER
+from course_lib.config.class_file import Assignment
+from course_lib.config.folder import course_folder
+from course_lib.files import KEPT_FOLDER, keep_copy, write_whole, zipped
 from course_lib.homework.assignments import ASSIGNED_FILE, assignments_in
 from course_lib.homework.marking.contents import Contents, Version, is_agent_md, read_contents
 from course_lib.homework.marking.files import files_on_disk
-from course_lib.homework.marking.key import AnswerKey, visible_key
 from course_lib.homework.marking.limits import Limits
 from course_lib.homework.marking.marks import Marks, mark
+from course_lib.homework.marking.scheme import AnswerKey, visible_key
 from course_lib.homework.marking.shown import MANIFEST, Shown, manifest_of
-from course_lib.homework.project_files import project_files_in
+from course_lib.homework.project.files import project_files_in
 
 
 def make_submission(start: Path, name: str) -> str:

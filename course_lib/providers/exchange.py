@@ -10,7 +10,7 @@ from time import monotonic, sleep
 
 import httpx2
 
-from course_lib.keys import hide_keys
+from course_lib.config.keys import hide_keys
 from course_lib.providers import quirks
 from course_lib.providers.fuse import FUSE
 from course_lib.providers.refusals import Refusal

@@ -2,8 +2,8 @@
 
 from threading import Lock
 
+from course_lib.config.settings import token_setting
 from course_lib.failures import Expected
-from course_lib.settings import token_setting
 
 DEFAULT_LIMIT = 500_000
 

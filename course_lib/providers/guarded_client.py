@@ -11,8 +11,8 @@ from typing import Any
 import httpx2
 import openai
 
+from course_lib.config.keys import hide_keys, remember_key
 from course_lib.failures import expected
-from course_lib.keys import hide_keys, remember_key
 from course_lib.models.tokens import count_text
 from course_lib.providers import quirks
 from course_lib.providers.errors import NO_KEY, explained

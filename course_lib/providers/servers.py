@@ -3,10 +3,10 @@
 import re
 
 from course_lib.browser import refuse_in_browser
+from course_lib.config.settings import SettingsError, key_setting, setting, token_setting
 from course_lib.providers.fuse import fuse_limit
 from course_lib.providers.guarded_client import GuardedClient, guarded_client
 from course_lib.providers.known import PROVIDERS, Provider
-from course_lib.settings import SettingsError, key_setting, setting, token_setting
 
 
 def connect(model_name: str) -> tuple[str, GuardedClient]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import httpx2
 
-from course_lib.keys import hide_keys
+from course_lib.config.keys import hide_keys
 from course_lib.models.history import call_ids, literal, text_of, with_unique_ids
 from course_lib.models.types import Reply, ToolCall
 from course_lib.providers.quirks import finish_reason_of

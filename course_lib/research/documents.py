@@ -7,7 +7,7 @@ from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 
-from course_lib.settings import SettingsError
+from course_lib.config.settings import SettingsError
 
 MAX_FILES = 2_000
 MAX_FILE_BYTES = 30_000_000

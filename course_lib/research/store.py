@@ -13,10 +13,10 @@ import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.schema import CreateTable
 
+from course_lib.config.folder import course_folder, is_from_a_wheel
+from course_lib.config.settings import SettingsError, setting
 from course_lib.failures import Expected
 from course_lib.files import write_whole
-from course_lib.folder import course_folder, is_from_a_wheel
-from course_lib.settings import SettingsError, setting
 
 Report = dict[str, Any]
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import requests
 from tavily import TavilyClient, errors
 
-from course_lib.keys import hide_keys, remember_key
+from course_lib.config.keys import hide_keys, remember_key
 from course_lib.research.web import MAX_RESULTS, SearchResult, WebError
 
 TIMEOUT_SECONDS = 30.0

@@ -6,13 +6,13 @@ from pathlib import Path
 from course_lib.agent.log import printable
 from course_lib.agent.run import Run
 from course_lib.agent.tools import Tool, tool
-from course_lib.class_file import read_class_file
-from course_lib.folder import course_folder
+from course_lib.config.class_file import read_class_file
+from course_lib.config.folder import course_folder
+from course_lib.config.settings import SettingsError, key_setting, setting
 from course_lib.research.folder_web import FolderWeb
 from course_lib.research.parts import page_and_number, part_of
 from course_lib.research.store import Report, ReportStore
 from course_lib.research.web import MAX_QUERY_CHARACTERS, SearchResult, Web
-from course_lib.settings import SettingsError, key_setting, setting
 
 MAX_SKIPPED_SHOWN = 20
 

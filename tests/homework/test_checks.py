@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from course_lib import homework
-from course_lib.homework import watchdog
+from course_lib.homework.case_runner import Outcome
 from course_lib.homework.feedback import outcome_card
-from course_lib.homework.judging import Outcome
+from course_lib.homework.time_limits import watchdog
 
 RIGHT = """
 def which_limit(step, spent, cap, budget):

@@ -11,12 +11,12 @@ from support import ROOT
 
 from course_lib.homework import catalogue
 from course_lib.homework.assignments import assignments_in
-from course_lib.homework.judging import Outcome
+from course_lib.homework.case_runner import Outcome
 from course_lib.homework.marking.contents import read_contents
 from course_lib.homework.marking.files import files_on_disk
 from course_lib.homework.notebook import CheckFailed
 from course_lib.teacher.authoring.exercises import exercise_files
-from course_lib.teacher.grading.answer_key import read_tests
+from course_lib.teacher.grading.hidden_tests import read_tests
 
 EXERCISES = catalogue.exercises()
 KEY = read_tests(ROOT / "solutions")

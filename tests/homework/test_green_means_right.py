@@ -16,9 +16,9 @@ from support import ROOT
 
 from course_lib import ToolLoopAgent
 from course_lib.homework import catalogue
-from course_lib.homework.judging import judge
+from course_lib.homework.case_runner import judge
 from course_lib.homework.notebook import CheckFailed
-from course_lib.teacher.grading.answer_key import read_answer_key
+from course_lib.teacher.grading.hidden_tests import read_answer_key
 
 KEY = read_answer_key(ROOT / "solutions")
 EXERCISES = catalogue.built_in()

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import TOTAL_2025, completion, user
 
 from course_lib import FakeModel, Reply, get_async_client, get_client, reset_fuse, tool_call
-from course_lib.defaults import served_fakes
+from course_lib.model_choice.get_model import served_fakes
 from course_lib.research.endpoint import serving
 from course_lib.wire.routes import MAX_BODY_BYTES, chat_routes
 from course_lib.wire.streaming import events

@@ -7,7 +7,6 @@ from typing import Any
 from course_lib.agent.log import ending_log
 from course_lib.agent.loop import ToolLoopAgent
 from course_lib.agent.run import Run
-from course_lib.defaults import get_model
 from course_lib.homework.agent_md import listed_tools, sections_of_agent_md, whole_logs
 from course_lib.homework.exercise import Sheet, Wrong, demand, demand_type, expect
 from course_lib.homework.props import (
@@ -28,6 +27,7 @@ from course_lib.homework.props import (
     steps_of,
     stopped_run,
 )
+from course_lib.model_choice.get_model import get_model
 from course_lib.models.history import text_of
 from course_lib.research import STARTER_QUESTIONS, ReportStore, practice_world
 from course_lib.research.web import SearchResult

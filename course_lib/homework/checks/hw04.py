@@ -3,7 +3,6 @@ from typing import Any
 
 from course_lib.agent.log import ending_log
 from course_lib.agent.loop import ToolLoopAgent
-from course_lib.defaults import get_model
 from course_lib.homework.exercise import Sheet, Wrong, demand, demand_type, expect, expect_list
 from course_lib.homework.props import (
     Actor,
@@ -14,6 +13,7 @@ from course_lib.homework.props import (
     steps_of,
     stopped_run,
 )
+from course_lib.model_choice.get_model import get_model
 from course_lib.research import practice_world
 
 sheet = Sheet("hw04_research_agent")

@@ -3,8 +3,8 @@ from math import isclose
 from typing import Any
 
 from course_lib.agent.run import Run
-from course_lib.defaults import get_model
 from course_lib.homework.exercise import Sheet, demand, demand_type
+from course_lib.model_choice.get_model import get_model
 from course_lib.models.history import text_of
 from course_lib.models.types import Message, Reply, Request
 from course_lib.research import QUESTIONS, Question, practice_world

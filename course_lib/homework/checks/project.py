@@ -2,8 +2,8 @@ from typing import Any
 
 from course_lib.agent.log import call_text, ending_log
 from course_lib.homework.exercise import Sheet, Wrong, demand
-from course_lib.homework.own_agent import MAX_STEPS, OwnAgent
-from course_lib.homework.project_files import NOTEBOOK
+from course_lib.homework.project.files import NOTEBOOK
+from course_lib.homework.project.own_agent import MAX_STEPS, OwnAgent
 from course_lib.models.types import TOOL_CHOICE_MODES, Reply, Request, ToolCall, Usage
 
 sheet = Sheet(NOTEBOOK)

@@ -16,7 +16,7 @@ from course_lib.homework.marking.shown import (
     passed_in_saved_outputs,
     shown_by_submit,
 )
-from course_lib.homework.project_files import FOLDER, NOTEBOOK, is_project_file, read_project_files
+from course_lib.homework.project.files import FOLDER, NOTEBOOK, is_project_file, read_project_files
 
 AGENT_MD = "AGENT.md"
 MAX_COPIES = 4

@@ -12,15 +12,15 @@ from typing import Any
 from course_lib.agent.log import one_line
 from course_lib.browser import IN_BROWSER
 from course_lib.files import write_files
+from course_lib.homework.case_runner import Outcome
 from course_lib.homework.catalogue import exercises, exercises_in
-from course_lib.homework.clock import Clock
-from course_lib.homework.judging import Outcome
 from course_lib.homework.marking.contents import AGENT_MD, Contents, Version
 from course_lib.homework.marking.events import events_in
 from course_lib.homework.marking.guard import EVENTS_FILE
-from course_lib.homework.marking.key import AnswerKey, Test
 from course_lib.homework.marking.limits import CRASHED, WORKER, Limits, Stop
+from course_lib.homework.marking.scheme import AnswerKey, Test
 from course_lib.homework.marking.shown import Shown
+from course_lib.homework.time_limits.clock import Clock
 
 MAX_NOTES = 20
 _ENDLESS_HINT = "Look for an endless loop, also one with a bare `except:` in it."

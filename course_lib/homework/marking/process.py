@@ -11,13 +11,13 @@ from typing import Any
 
 import psutil
 
+from course_lib.config.settings import IGNORE_DOTENV
 from course_lib.files import write_files
-from course_lib.homework.clock import Clock
 from course_lib.homework.marking import guard
 from course_lib.homework.marking.events import events_in
 from course_lib.homework.marking.lifeline import end_all
 from course_lib.homework.marking.limits import CRASHED, WORKER, Cancelled, Limits, Stop
-from course_lib.settings import IGNORE_DOTENV
+from course_lib.homework.time_limits.clock import Clock
 
 START_SECONDS = 60
 _KEPT_VARIABLES = ("LANG", "LC_ALL", "LD_LIBRARY_PATH", "SYSTEMROOT", "WINDIR", "USERNAME")

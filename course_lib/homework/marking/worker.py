@@ -22,13 +22,13 @@ from typing import Any
 
 from course_lib import homework
 from course_lib.browser import NotInBrowser
+from course_lib.homework.case_runner import Namespace, Outcome, judge
 from course_lib.homework.catalogue import find, use_own_checks
 from course_lib.homework.exercise import Cases
-from course_lib.homework.judging import Namespace, Outcome, judge
 from course_lib.homework.marking.guard import EVENTS_FILE, OWN_FOLDER
 from course_lib.homework.notebook import CheckFailed, require
-from course_lib.homework.project_files import FOLDER
-from course_lib.homework.watchdog import Endless, Printed, WaitedTooLong, run_guarded
+from course_lib.homework.project.files import FOLDER
+from course_lib.homework.time_limits.watchdog import Endless, Printed, WaitedTooLong, run_guarded
 
 SLOW_CASES = 3  # An exercise has time for so many of them.
 

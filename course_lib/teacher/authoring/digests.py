@@ -6,8 +6,8 @@ instructor who ran it would no longer be told which of their changes go out.
 
 from pathlib import Path
 
+from course_lib.config.folder import LIBRARY
 from course_lib.files import write_whole
-from course_lib.folder import LIBRARY
 from course_lib.teacher.handout import changes, sources
 from course_lib.teacher.handout.contents import library_files
 

@@ -8,15 +8,15 @@ from pathlib import Path
 from threading import Event
 
 from course_lib.files import write_whole
-from course_lib.generated import GeneratedFiles
 from course_lib.homework import catalogue
-from course_lib.homework.judging import Outcome
+from course_lib.homework.case_runner import Outcome
 from course_lib.homework.marking.contents import AGENT_MD, Contents, Version, cells_of
-from course_lib.homework.marking.key import AnswerKey
 from course_lib.homework.marking.limits import Limits
 from course_lib.homework.marking.marks import mark
-from course_lib.homework.project_files import project_files_in, read_project_files
-from course_lib.teacher.grading.answer_key import read_tests
+from course_lib.homework.marking.scheme import AnswerKey
+from course_lib.homework.project.files import project_files_in, read_project_files
+from course_lib.teacher.generated import GeneratedFiles
+from course_lib.teacher.grading.hidden_tests import read_tests
 from course_lib.teacher.handout import points, starters
 
 # It holds an answer, so it is not in the library, which students get.

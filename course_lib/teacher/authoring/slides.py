@@ -11,9 +11,9 @@ from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from course_lib.class_file import NAME
+from course_lib.config.class_file import NAME
 from course_lib.files import write_whole
-from course_lib.generated import GeneratedFiles
+from course_lib.teacher.generated import GeneratedFiles
 from course_lib.teacher.handout.deck import class_digest, filled
 from course_lib.teacher.handout.outline import Outline
 

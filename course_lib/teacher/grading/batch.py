@@ -13,10 +13,10 @@ from course_lib.homework.marking.contents import AGENT_MD, Contents, Version, re
 from course_lib.homework.marking.limits import Cancelled, Limits
 from course_lib.homework.marking.marks import Marks, mark
 from course_lib.teacher.authoring.exercises import insist_on_proof
-from course_lib.teacher.grading.answer_key import read_answer_key
 from course_lib.teacher.grading.doubts import decided, read_decisions
 from course_lib.teacher.grading.gradebook import Gradebook
 from course_lib.teacher.grading.hand_ins import find_hand_ins
+from course_lib.teacher.grading.hidden_tests import read_answer_key
 from course_lib.teacher.grading.likeness import NOTEBOOKS, shape_of
 from course_lib.teacher.grading.manual import MANUAL_FILE, read_manual
 from course_lib.teacher.grading.oral import questions_on

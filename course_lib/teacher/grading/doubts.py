@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from course_lib.homework.judging import Outcome
+from course_lib.homework.case_runner import Outcome
 from course_lib.homework.marking.marks import Marks
 from course_lib.teacher.grading.sheets import InstructorsFile
 

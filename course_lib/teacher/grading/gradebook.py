@@ -7,9 +7,9 @@ from pathlib import Path
 
 from course_lib.agent.log import counted
 from course_lib.files import zipped
-from course_lib.generated import GeneratedFiles, generated_files
-from course_lib.homework.marking.key import AnswerKey
 from course_lib.homework.marking.marks import Marks
+from course_lib.homework.marking.scheme import AnswerKey
+from course_lib.teacher.generated import GeneratedFiles, generated_files
 from course_lib.teacher.grading import pages, upload
 from course_lib.teacher.grading.doubts import ask_about, decided, read_decisions
 from course_lib.teacher.grading.lateness import lateness_of

@@ -11,8 +11,8 @@ from course_lib.homework.catalogue import exercises
 from course_lib.homework.marking.contents import AGENT_MD
 from course_lib.homework.marking.files import File, file_on_disk, files_in_zip, files_on_disk
 from course_lib.homework.marking.shown import MANIFEST
-from course_lib.homework.project_files import FOLDER
-from course_lib.teacher.grading.platforms import BLACKBOARD, CANVAS, Stamp, stamp_on
+from course_lib.homework.project.files import FOLDER
+from course_lib.teacher.grading.platforms.file_names import BLACKBOARD, CANVAS, Stamp, stamp_on
 from course_lib.teacher.grading.spelling import exact, without_copy_number
 
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import datetime
 
-from course_lib.teacher.grading.platforms import BLACKBOARD, BRIGHTSPACE, MOODLE
+from course_lib.teacher.grading.platforms.file_names import BLACKBOARD, BRIGHTSPACE, MOODLE
 from course_lib.teacher.grading.roster import Roster
 from course_lib.teacher.grading.students import Student
 

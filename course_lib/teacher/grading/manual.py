@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from course_lib.class_file import MAX_MANUAL_POINTS
+from course_lib.config.class_file import MAX_MANUAL_POINTS
 from course_lib.teacher.grading.sheets import InstructorsFile, as_number
 from course_lib.teacher.grading.spelling import exact
 

@@ -3,7 +3,7 @@
 from course_lib.agent.loading import run_in
 from course_lib.agent.log import call_text, counted, one_line
 from course_lib.agent.record import ToolResult
-from course_lib.homework.project_files import FOLDER, RUN_FILE
+from course_lib.homework.project.files import FOLDER, RUN_FILE
 from course_lib.models.types import ToolCall
 
 

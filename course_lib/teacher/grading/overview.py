@@ -7,7 +7,7 @@ from statistics import median
 
 from course_lib.agent import markup
 from course_lib.agent.log import counted
-from course_lib.homework.marking.key import AnswerKey
+from course_lib.homework.marking.scheme import AnswerKey
 from course_lib.teacher.grading.likeness import NOTEBOOKS, alike
 from course_lib.teacher.grading.pages import page
 from course_lib.teacher.grading.results import Results, file_name

@@ -7,10 +7,10 @@ from markdown_it import MarkdownIt
 
 from course_lib.agent import markup
 from course_lib.homework import catalogue
+from course_lib.homework.case_runner import Outcome
 from course_lib.homework.feedback import message, outcome_card
-from course_lib.homework.judging import Outcome
-from course_lib.homework.marking.key import AnswerKey
 from course_lib.homework.marking.marks import Marks
+from course_lib.homework.marking.scheme import AnswerKey
 from course_lib.teacher.grading.manual import ManualMark
 from course_lib.teacher.grading.rows import Row
 

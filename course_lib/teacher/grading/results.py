@@ -8,8 +8,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from course_lib.folder import LIBRARY
-from course_lib.homework.judging import Outcome
+from course_lib.config.folder import LIBRARY
+from course_lib.homework.case_runner import Outcome
 from course_lib.homework.marking.marks import Doubt, Marks
 from course_lib.teacher.grading.sheets import save
 

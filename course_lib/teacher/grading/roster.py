@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from course_lib.teacher.grading.platforms import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE
+from course_lib.teacher.grading.platforms.file_names import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE
 from course_lib.teacher.grading.sheets import Table, as_typed, plain_heading, read_table, read_text
 from course_lib.teacher.grading.spelling import exact
 

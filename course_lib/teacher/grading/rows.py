@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from course_lib.homework.marking.key import AnswerKey
 from course_lib.homework.marking.marks import Doubt, Marks
+from course_lib.homework.marking.scheme import AnswerKey
 from course_lib.teacher.grading.doubts import DOUBTS_FILE
 from course_lib.teacher.grading.manual import MANUAL_FILE, ManualMark
 from course_lib.teacher.grading.scale import full_marks, grade_of

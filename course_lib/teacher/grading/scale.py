@@ -2,7 +2,7 @@
 
 from decimal import ROUND_HALF_UP, Decimal
 
-from course_lib.homework.marking.key import AnswerKey
+from course_lib.homework.marking.scheme import AnswerKey
 
 
 def full_marks(key: AnswerKey) -> float:

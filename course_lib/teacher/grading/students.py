@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from course_lib.homework.marking.files import File
 from course_lib.teacher.grading.hand_ins import HandIn
 from course_lib.teacher.grading.owners import NOBODY, OWN_ROW, OWNERS_FILE
-from course_lib.teacher.grading.platforms import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE
+from course_lib.teacher.grading.platforms.file_names import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE
 from course_lib.teacher.grading.roster import Person, Roster
 from course_lib.teacher.grading.spelling import exact, likeness, spellings, words_of
 

@@ -9,9 +9,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from course_lib.homework.marking.key import AnswerKey
+from course_lib.homework.marking.scheme import AnswerKey
 from course_lib.teacher.grading.hand_ins import HandIn
-from course_lib.teacher.grading.platforms import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE
+from course_lib.teacher.grading.platforms.file_names import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE
 from course_lib.teacher.grading.roster import MOODLE_GRADEBOOK, Roster
 from course_lib.teacher.grading.rows import Row
 from course_lib.teacher.grading.scale import full_marks

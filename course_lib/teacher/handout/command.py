@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from course_lib.agent.log import counted
-from course_lib.class_file import NAME
-from course_lib.folder import course_folder
+from course_lib.config.class_file import NAME
+from course_lib.config.folder import course_folder
+from course_lib.config.hub import own_kernel
 from course_lib.homework import catalogue
 from course_lib.homework.assignments import doubts_about
-from course_lib.hub import own_kernel
 from course_lib.teacher.authoring.exercises import insist_on_proof
 from course_lib.teacher.authoring.slides import stale_parts
 from course_lib.teacher.handout import delivery

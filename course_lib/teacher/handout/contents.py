@@ -5,9 +5,16 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from course_lib.class_file import NAME, Assignment, ClassFile, advice_from, parse_class_file, refuse
+from course_lib.config.class_file import (
+    NAME,
+    Assignment,
+    ClassFile,
+    advice_from,
+    parse_class_file,
+    refuse,
+)
+from course_lib.config.folder import LIBRARY
 from course_lib.files import zipped
-from course_lib.folder import LIBRARY
 from course_lib.homework import catalogue
 from course_lib.homework.assignments import ASSIGNED_FILE, assignments_of
 from course_lib.teacher.handout import changes, deck, links, sources

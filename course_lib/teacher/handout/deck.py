@@ -4,7 +4,7 @@ import re
 from hashlib import sha256
 from html import escape
 
-from course_lib.class_file import ClassFile
+from course_lib.config.class_file import ClassFile
 from course_lib.teacher.handout.outline import Outline
 
 MAX_ROWS = 4

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from course_lib.agent.log import counted
+from course_lib.config.folder import is_course_folder
 from course_lib.files import keep_copy, write_whole, zipped
-from course_lib.folder import is_course_folder
 
 MANIFEST = ".handout.json"
 FORMAT = 1

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from course_lib.agent.log import counted
-from course_lib.class_file import Assignment, ClassFile
+from course_lib.config.class_file import Assignment, ClassFile
 from course_lib.homework.catalogue import find
 from course_lib.teacher.handout.starters import checked_by, read_notebook, source_of
 

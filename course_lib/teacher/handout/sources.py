@@ -4,9 +4,9 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from course_lib.class_file import NAME, ClassFile, advice_from, read_class_file, refuse
-from course_lib.folder import LIBRARY, course_folder
-from course_lib.generated import KEPT_FOLDER
+from course_lib.config.class_file import NAME, ClassFile, advice_from, read_class_file, refuse
+from course_lib.config.folder import LIBRARY, course_folder
+from course_lib.files import KEPT_FOLDER
 from course_lib.teacher.handout.changes import own_digests
 from course_lib.teacher.handout.leaks import refuse_leaks
 from course_lib.teacher.handout.starters import (

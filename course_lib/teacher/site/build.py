@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 
 import nbformat
 
-from course_lib.files import write_files
-from course_lib.folder import course_folder
-from course_lib.generated import KEPT_FOLDER, generated_files
+from course_lib.config.folder import course_folder
+from course_lib.files import KEPT_FOLDER, write_files
+from course_lib.teacher.generated import generated_files
 from course_lib.teacher.handout.contents import STAMP, Course, library_files
 from course_lib.teacher.site import front
 from course_lib.teacher.site.runtime import runtime_files

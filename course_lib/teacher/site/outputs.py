@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 import nbformat
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
+from course_lib.config.settings import offline_environment
 from course_lib.files import write_files
-from course_lib.settings import offline_environment
 from course_lib.teacher.authoring.refresh import drop_widgets, execute
 from course_lib.teacher.handout.changes import unchanged_code_cells
 from course_lib.teacher.handout.contents import Course

@@ -1,0 +1,1 @@
+"""The course folder, and the settings in it: `.env`, keys and `class.toml`."""

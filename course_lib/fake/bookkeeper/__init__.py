@@ -1,0 +1,1 @@
+"""The skill of the fake that counts and adds up invoices."""

@@ -1,0 +1,1 @@
+"""The skill of the fake that searches, reads and quotes."""

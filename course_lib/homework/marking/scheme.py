@@ -1,0 +1,47 @@
+"""The tests that homework is marked by, and their points."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from course_lib.config.class_file import Assignment
+from course_lib.homework.catalogue import exercises, own_checks_in, use_own_checks
+
+
+@dataclass(frozen=True)
+class Test:
+    code: str
+    points: float
+
+
+@dataclass(frozen=True)
+class AnswerKey:
+    tests: dict[str, Test]
+    assignment: Assignment = field(default_factory=Assignment)
+    rubric: str = ""
+    has_hidden_cases: bool = True
+    own_checks: dict[str, str] = field(default_factory=dict)
+    scale: tuple[float, float] | None = None
+    notes: list[str] = field(default_factory=list)  # for the instructor
+
+    @property
+    def assigned(self) -> list[str]:
+        return list(self.assignment.exercises)
+
+    @property
+    def bonus(self) -> list[str]:
+        return [e for e in self.tests if exercises()[e].is_bonus and e not in self.assigned]
+
+    @property
+    def max_score(self) -> float:
+        return sum(self.tests[exercise].points for exercise in self.assigned)
+
+
+def visible_key(folder: Path) -> AnswerKey:
+    """What a student can know: the visible cases only."""
+    use_own_checks(own_checks := own_checks_in(folder))
+    tests = {e.id: Test(visible_test(e.id), e.points) for e in exercises().values()}
+    return AnswerKey(tests, has_hidden_cases=False, own_checks=own_checks)
+
+
+def visible_test(exercise: str) -> str:
+    return f"from course_lib.homework import require\nrequire({exercise!r})"

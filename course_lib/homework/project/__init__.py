@@ -1,0 +1,1 @@
+"""The open project: its files, and the replay of its saved run."""

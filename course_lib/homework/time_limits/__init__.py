@@ -1,0 +1,1 @@
+"""Stops a student's code when it does not end."""

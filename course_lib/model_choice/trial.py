@@ -1,0 +1,43 @@
+"""Tries whether a model can do what the lessons ask of it."""
+
+from course_lib.agent.log import one_line
+from course_lib.agent.loop import ToolLoopAgent
+from course_lib.agent.stop import step_count_is
+from course_lib.agent.tools import tool
+from course_lib.config.settings import SettingsError
+from course_lib.models.types import Model
+
+
+def look_up_price(item: str) -> str:
+    """Look up what an item costs in the bakery."""
+    return "40 kr"
+
+
+def opening_hours() -> str:
+    """Say when the bakery is open."""
+    return "From 7 to 15."
+
+
+def try_out(model: Model) -> str:
+    """Make a tool call and a forced one, in three small requests. Say how they went."""
+    agent = ToolLoopAgent(model, tools=[look_up_price], stop_when=step_count_is(2))
+    run = agent.generate('Call look_up_price with item="bread".')
+    if not any(result.status == "ok" for step in run.steps for result in step.tool_results):
+        advice = "Choose a model that supports tools."
+        if run.stop_reason == "cut_off":
+            advice = "Its reply was cut off. Raise COURSE_MAX_REPLY_TOKENS, or leave it blank."
+        raise SettingsError(
+            f"The model answers, but it made no working tool call, which the lessons need. {advice}"
+            f" It said: {one_line(run.text)!r}"
+        )
+    # The question is for the other tool, so only a server that enforces the choice will pass.
+    tools = [tool(look_up_price), tool(opening_hours)]
+    agent = ToolLoopAgent(
+        model, tools=tools, tool_choice="opening_hours", stop_when=step_count_is(1)
+    )
+    forced = agent.generate("What does bread cost?")
+    notes = dict.fromkeys(note for step in (*run.steps, *forced.steps) for note in step.notes)
+    if any(result.status == "ok" for result in forced.steps[0].tool_results):
+        return " ".join(["calls tools, also when it is forced to.", *notes])
+    caveat = "but ignored a forced one. Some runs in lessons 06 and 08 will end early, and say why."
+    return " ".join([f"calls tools, {caveat}", *notes])

@@ -1,0 +1,230 @@
+"""The open project's checks, on three unlike projects that grow from its own starters."""
+
+import json
+import re
+import shutil
+import textwrap
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from made_up_class import gradebook, notebook
+from support import ROOT
+
+import course_lib
+from course_lib import FakeModel, load_run, tool_call
+from course_lib.homework.case_runner import judge
+from course_lib.homework.catalogue import exercises_in
+from course_lib.homework.submitting import make_submission
+from course_lib.research import documents
+from course_lib.teacher.grading.batch import grade
+
+HANDED_OUT = "".join(notebook("project")["cells"][0]["source"])
+PRICES, MEDIAN, DOCUMENTS = re.findall(r"(?s)```python\n(.*?)```", HANDED_OUT)
+FIXED = "def median(numbers):\n    n = sorted(numbers)\n    return (n[len(n) // 2] + n[~(len(n) // 2)]) / 2"  # noqa: E501
+QUOTE = "The guest room costs 320 kr a night"
+# The starter, the rest of make_agent, the risky tool, the replies, and how to spoil its ending.
+PROJECTS = {
+    "a checking tool that is also the risky one": (
+        PRICES,
+        """
+        @tool(needs_approval=True)
+        def publish():
+            if bad_prices():
+                raise ValueError("Not yet.")
+            Path("project_files/out.txt").write_text(str(prices))
+        return ToolLoopAgent(model, tools=[bad_prices, set_price, publish], token_budget=9_000,
+            stop_when=[has_tool_call("publish"), step_count_is(10)])
+        """,
+        "publish",
+        [
+            tool_call("bad_prices"),
+            [tool_call("set_price", product=p, euros=e) for p, e in [("tea", 2.5), ("rye", 4)]],
+            tool_call("publish"),
+        ],
+        ("if bad_prices():", "if False:"),
+    ),
+    "a done tool that is offered late": (
+        MEDIAN,
+        """
+        @tool(execute=False)
+        def done(summary: str): ...
+        def prepare(context):
+            last = context.steps[-1].tool_results[-1] if context.steps else None
+            if not (last and last.name == "run_tests" and last.output == []):
+                return StepOverrides(active_tools=["read_code", "write_code", "run_tests"])
+        return ToolLoopAgent(model, tools=[read_code, write_code, run_tests, done],
+            tool_choice="required", prepare_step=prepare, token_budget=9_000,
+            stop_when=[step_count_is(10)])
+        """,
+        "run_tests",
+        [
+            tool_call("run_tests"),
+            tool_call("read_kode"),
+            tool_call("write_code", code=FIXED),
+            tool_call("run_tests"),
+            tool_call("done", summary="Sorted first."),
+        ],
+        ("if not (last and", "if context.step_number < 1 and not (last and"),
+    ),
+    "an answer in text, from files": (
+        DOCUMENTS,
+        """
+        @tool(needs_approval=True)
+        def send(quote: str):
+            if not any(quote in page for page in pages.values()):
+                raise ValueError("No page has that.")
+        def prepare(context):
+            worked = [r.name for s in context.steps for r in s.tool_results if not r.error]
+            return StepOverrides(tool_choice="auto" if "send" in worked else "required")
+        return ToolLoopAgent(model, tools=[web_search, read_page, send], prepare_step=prepare,
+            token_budget=9_000, stop_when=[step_count_is(10)])
+        """,
+        "send",
+        [
+            tool_call("web_search", query="guest room"),
+            tool_call("read_page", url="handbook.md#2"),
+            tool_call("send", quote=QUOTE),
+            "I have sent it.",
+        ],
+        ('if "send" in worked else "required"', ""),
+    ),
+}
+each_project = pytest.mark.parametrize("project", PROJECTS)
+
+
+@pytest.fixture(autouse=True)
+def _in_a_students_folder(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "notebooks/data/linden_court", tmp_path / "work/project_files/documents")
+    monkeypatch.chdir(tmp_path / "work")
+
+
+def source_of(project, old="", new=""):
+    starter, rest, risky, *_ = PROJECTS[project]
+    body = textwrap.indent(starter + textwrap.dedent(rest), "    ")
+    imports = "import re\nfrom pathlib import Path\nfrom course_lib import *"
+    source = f"{imports}\nRISKY_TOOL = {risky!r}\ndef make_agent(model):\n{body}"
+    assert old in source
+    return source.replace(old, new)
+
+
+def played_and_saved(project, old="", new=""):
+    names = {"__name__": "student"}
+    exec(source_of(project, old, new), names)
+    agent = names["make_agent"](FakeModel(PROJECTS[project][3]))
+    run = agent.generate("Do the task.")
+    while run.pending:
+        run = agent.resume(run, {call.id: True for call in run.pending})
+    run.save("project_files/run.json")
+    return names
+
+
+def failed(names):
+    outcomes = {exercise.id: judge(exercise, names) for exercise in exercises_in("project")}
+    return {name: str(outcome) for name, outcome in outcomes.items() if outcome.status != "passed"}
+
+
+@each_project
+def test_a_good_project_passes_and_its_files_are_left_alone(project):
+    names = played_and_saved(project)
+    Path("project_files/out.txt").unlink(missing_ok=True)
+    assert failed(names) == {}
+    assert sorted(path.name for path in Path("project_files").iterdir()) == [
+        "documents",
+        "run.json",
+    ]
+
+
+@each_project
+@pytest.mark.parametrize(
+    ("fault", "exercise"),
+    [
+        (("step_count_is(10)", "is_loop_finished()"), "project_limits"),
+        (("token_budget=9_000,", ""), "project_limits"),
+        (("needs_approval=True", ""), "project_approval"),
+        (None, "project_done"),
+    ],
+)
+def test_a_fault_costs_its_own_points_and_no_others(project, fault, exercise):
+    assert list(failed(played_and_saved(project, *(fault or PROJECTS[project][4])))) == [exercise]
+
+
+@each_project
+def test_a_result_in_the_run_cannot_be_invented(project):
+    names = played_and_saved(project)
+    for number in (0, -2):
+        run = load_run("project_files/run.json")
+        result = run.steps[number].tool_results[0]
+        vars(result)["content"] = "All is well."
+        run.save("project_files/run.json")
+        assert "All is well." in failed(names)["project_replay"]
+        assert len(failed(names)) == 4
+        played_and_saved(project)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda path: path.unlink(), "no such file"),
+        (lambda path: path.write_bytes(b"{}"), "damaged"),
+        (
+            lambda path: path.with_name("big").write_bytes(bytes(10_000_001)),
+            "over 200 files or 10 MB",
+        ),
+        (
+            lambda path: course_lib.ToolLoopAgent(FakeModel(["Hi"])).generate("Go").save(path),
+            "two different tools",
+        ),
+    ],
+)
+def test_a_run_that_will_not_do(spoil, words):
+    names = played_and_saved(next(iter(PROJECTS)))
+    spoil(Path("project_files/run.json"))
+    assert words in failed(names)["project_replay"]
+
+
+def test_a_pdf_is_read_once_in_all_the_checks(monkeypatch):
+    read, real = [], documents._pages_of_pdf
+    monkeypatch.setattr(documents, "_pages_of_known_pdfs", {})
+    monkeypatch.setattr(documents, "_pages_of_pdf", lambda p: read.append(p.name) or real(p))
+    assert failed(played_and_saved("an answer in text, from files")) == {}
+    assert sorted(read) == ["minutes.pdf", "scanned_letter.pdf"]
+
+
+def test_a_project_that_runs_out_of_time_is_in_doubt():
+    project = next(iter(PROJECTS))
+    played_and_saved(project)
+    names = {"__name__": "student"}
+    exec(source_of(project, "prices = {", "while True: pass\n    prices = {"), names)
+    outcome = judge(replace(exercises_in("project")[0], seconds=0.2), names)
+    assert (outcome.status, outcome.is_in_doubt) == ("endless", True)
+
+
+def test_another_order_is_no_fault_and_a_full_path_is(tmp_path):
+    project = next(iter(PROJECTS))
+    played_and_saved(project)
+    names = {"__name__": "student"}
+    exec(source_of(project, "in prices.items()", "in reversed(prices.items())"), names)
+    assert failed(names) == {}
+    names = played_and_saved(project, "prices = {", f"data = {str(tmp_path)!r}\n    prices = {{")
+    assert "no full path" in failed(names)["project_replay"]
+
+
+@each_project
+@pytest.mark.slow
+def test_from_submit_to_the_gradebook(project, tmp_path):
+    played_and_saved(project)
+    work = notebook("project")
+    # A cell that is left in the notebook must not replace the run that was handed in.
+    spoiler = '\nif __name__ != "student": Path("project_files/run.json").write_text("")'
+    work["cells"][2]["source"] = source_of(project) + spoiler
+    Path("project.ipynb").write_text(json.dumps(work), encoding="utf-8")
+    Path("project_files/.env").write_text("KEY=secret", encoding="utf-8")
+    Path("assigned.txt").write_text("project", encoding="utf-8")
+    assert make_submission(Path(), "Ada").startswith("12 of 12 points")
+    assert "project_files/.env" not in zipfile.ZipFile("submission_Ada.zip").namelist()
+
+    grade(Path("submission_Ada.zip"), tmp_path / "out", ROOT / "solutions", say=len)
+    row = gradebook(tmp_path / "out")["Ada"]
+    assert [row[exercise.id] for exercise in exercises_in("project")] == ["4", "3", "3", "2"]
