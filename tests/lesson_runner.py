@@ -3,6 +3,7 @@
 import shutil
 
 import nbformat
+import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 from support import ROOT
 
@@ -22,6 +23,28 @@ if "COURSE_STRONG_MODEL" in os.environ:
 course_lib.reset_fuse()
 %reset -f
 """
+# evaluate reports an error and does not raise it. Here, an error must fail the test.
+STRICT_EVALUATE = """
+import course_lib.research
+
+def evaluate(*arguments, usual=course_lib.research.evaluate, **options):
+    evaluation = usual(*arguments, **options)
+    if evaluation.ended_by:
+        raise evaluation.ended_by
+    return evaluation
+
+course_lib.research.evaluate = evaluate
+"""
+
+
+def sampled(paths, in_ci):
+    """Parameters for a test. Only the full sweep runs those whose names start in another way."""
+    assert all(any(path.name.startswith(start) for path in paths) for start in in_ci)
+    parameters = []
+    for path in paths:
+        marks = [] if path.name.startswith(in_ci) else [pytest.mark.sweep]
+        parameters.append(pytest.param(path, id=path.stem, marks=marks))
+    return parameters
 
 
 def outputs_on_each(models, path, folder):
@@ -37,6 +60,8 @@ def outputs_on_each(models, path, folder):
         own = shutil.copytree(ROOT / "notebooks", folder / model)
         sources = [FRESH_START.format(folder=str(own), model=model), *code]
         runs[model] = [new_code_cell(source) for source in sources]
-    notebook = new_notebook(cells=[cell for run in runs.values() for cell in run])
-    done = iter(execute(folder / models[0] / path.name, notebook).cells)
-    return {model: str([next(done).outputs for _ in run]) for model, run in runs.items()}
+    notebook = new_notebook(cells=[new_code_cell(STRICT_EVALUATE)])
+    for run in runs.values():
+        notebook.cells += run
+    execute(folder / models[0] / path.name, notebook)
+    return {model: str([cell.outputs for cell in run]) for model, run in runs.items()}

@@ -8,6 +8,7 @@ import json
 import shutil
 
 import pytest
+from lesson_runner import sampled
 from made_up_class import gradebook, notebook
 from support import ROOT, course
 
@@ -28,7 +29,7 @@ SHOWN = {
 }
 
 
-@pytest.mark.parametrize("path", sorted(RELEASE.glob("*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sampled(sorted(RELEASE.glob("*.ipynb")), in_ci=("02", "10")))
 @pytest.mark.slow
 def test_a_lesson_runs_and_still_makes_its_point(path):
     outputs = str([cell.outputs for cell in execute(path).cells])

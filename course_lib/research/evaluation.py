@@ -27,10 +27,13 @@ class Round:
 class Evaluation:
     rounds: list[Round] = field(default_factory=list)
     used_a_fake: bool = False
+    ended_by: BaseException | None = None  # the error or the interrupt, if it ended early
 
     def by_approach(self) -> dict[str, list[Round]]:
-        names = dict.fromkeys(entry.approach for entry in self.rounds)
-        return {name: [r for r in self.rounds if r.approach == name] for name in names}
+        rounds: dict[str, list[Round]] = {}
+        for entry in self.rounds:
+            rounds.setdefault(entry.approach, []).append(entry)
+        return rounds
 
     def __repr__(self) -> str:
         width = _column_width(self.by_approach())
@@ -67,10 +70,12 @@ def evaluate(
                 model = model_for(seed)
                 runs = [_try(approach, model, question) for question in questions]
                 evaluation.rounds.append(_round(name, seed, questions, runs))
-                evaluation.used_a_fake |= any(s.source == "fake" for r in runs for s in r.steps)
+                if any(step.source == "fake" for run in runs for step in run.steps):
+                    evaluation.used_a_fake = True
                 print(end=" ")
             print()
     except (Exception, KeyboardInterrupt) as error:  # With a real model, those rounds cost money.
+        evaluation.ended_by = error
         print(f"\nStopped after {len(evaluation.rounds)} rounds. {type(error).__name__}: {error}")
     return evaluation
 
@@ -88,8 +93,13 @@ def _try(approach: Approach, model: Model, question: Question) -> Run:
 
 
 def _round(name: str, seed: int, questions: Sequence[Question], runs: list[Run]) -> Round:
-    failed = [
-        (q.text, r) for q, r in zip(questions, runs, strict=True) if not q.is_answered_by(r.text)
-    ]
-    tokens, requests = mean(r.usage.total_tokens for r in runs), mean(len(r.steps) for r in runs)
-    return Round(name, seed, 1 - len(failed) / len(runs), tokens, requests, dict(failed))
+    failures = {}
+    passes = 0
+    for question, run in zip(questions, runs, strict=True):
+        if question.is_answered_by(run.text):
+            passes += 1
+        else:
+            failures[question.text] = run
+    tokens = mean(run.usage.total_tokens for run in runs)
+    requests = mean(len(run.steps) for run in runs)
+    return Round(name, seed, passes / len(runs), tokens, requests, failures)

@@ -35,8 +35,10 @@ def test_rounds_progress_and_the_plot(capsys):
 
 
 def test_an_error_keeps_the_finished_rounds(capsys):
-    assert len(evaluate({"chat": chat}, TWO, model_for, range(9)).rounds) == 3
-    assert "Stopped after 3 rounds. IndexError" in capsys.readouterr().out
+    results = evaluate({"chat": chat}, TWO, model_for, range(9))
+    assert len(results.rounds) == 3
+    assert isinstance(results.ended_by, IndexError)
+    assert "IndexError" in capsys.readouterr().out
 
 
 def test_bad_input():

@@ -9,6 +9,7 @@ from dataclasses import replace
 import nbformat
 import pytest
 from jupyterlab_driver import chromium_page
+from lesson_runner import sampled
 from made_up_class import notebook, our_marks
 from playwright.sync_api import expect
 from site_driver import Site, shown_by, web_space
@@ -82,7 +83,7 @@ def test_from_the_front_page_to_the_first_trace(site):
     assert wheels & {"openai", "sqlalchemy", "ipywidgets", "pypdf"} == {"openai"}
 
 
-@pytest.mark.parametrize("path", LESSONS[1:], ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sampled(LESSONS[1:], in_ci=("13", "16", "18")))
 def test_a_lesson_gives_its_saved_outputs_or_one_sentence(site, path):
     site.be_in(SCRATCH)
     pairs = zip(site.run_as_new(path), saved_outputs(path), strict=True)
@@ -150,7 +151,7 @@ def test_check_stops_a_loop_that_catches_everything(site):
     assert site.run("check('one_call')").startswith("one_call: endless")
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("solutions/hw0*")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sampled(sorted(ROOT.glob("solutions/hw0*")), in_ci=("hw03",)))
 def test_right_answers_pass(site, path):
     site.be_in(SCRATCH)
     assert site.run_as_new(path) == saved_outputs(path)
