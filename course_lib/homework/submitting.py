@@ -16,7 +16,7 @@ from course_lib.homework.marking.contents import Contents, Version, is_agent_md,
 from course_lib.homework.marking.files import files_on_disk
 from course_lib.homework.marking.limits import Limits
 from course_lib.homework.marking.marks import Marks, mark
-from course_lib.homework.marking.scheme import AnswerKey, visible_key
+from course_lib.homework.marking.scheme import MarkingScheme, visible_scheme
 from course_lib.homework.marking.shown import MANIFEST, Shown, manifest_of
 from course_lib.homework.project.files import project_files_in
 
@@ -26,7 +26,7 @@ def make_submission(start: Path, name: str) -> str:
     folder = start if (start / ASSIGNED_FILE).exists() else course_folder() / "exercises"
     if not (folder / ASSIGNED_FILE).exists():
         raise ValueError(f"Your homework is not in {folder}. Run this in your course folder.")
-    key, name = visible_key(folder), " ".join(name.split())[:100]
+    key, name = visible_scheme(folder), " ".join(name.split())[:100]
     assignments = assignments_in(folder)
     assigned = dict.fromkeys(exercise for each in assignments for exercise in each.exercises)
     key = replace(key, assignment=Assignment(exercises=tuple(assigned)))
@@ -73,7 +73,7 @@ def _shown(contents: Contents, marks: Marks, counted: dict[str, Version]) -> Sho
     return shown
 
 
-def _summary(marks: Marks, key: AnswerKey, assignments: list[Assignment]) -> list[str]:
+def _summary(marks: Marks, key: MarkingScheme, assignments: list[Assignment]) -> list[str]:
     def line(exercise: str) -> str:
         outcome = marks.outcomes.get(exercise)
         why = f" ({one_line(outcome.got)})" if outcome and outcome.got else ""

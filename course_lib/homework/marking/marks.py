@@ -18,7 +18,7 @@ from course_lib.homework.marking.contents import AGENT_MD, Contents, Version
 from course_lib.homework.marking.events import events_in
 from course_lib.homework.marking.guard import EVENTS_FILE
 from course_lib.homework.marking.limits import CRASHED, WORKER, Limits, Stop
-from course_lib.homework.marking.scheme import AnswerKey, Test
+from course_lib.homework.marking.scheme import MarkingScheme, Test
 from course_lib.homework.marking.shown import Shown
 from course_lib.homework.time_limits.clock import Clock
 
@@ -57,7 +57,7 @@ class _Tried:
 
 
 def mark(
-    contents: Contents, key: AnswerKey, limits: Limits, cancel: Event
+    contents: Contents, key: MarkingScheme, limits: Limits, cancel: Event
 ) -> tuple[Marks, dict[str, Version]]:
     """The marks, and for each exercise the version that counted: the best of those handed in."""
     all_tried = _Marking(contents, key, limits, cancel).run()
@@ -117,7 +117,7 @@ def _rank(outcome: Outcome) -> int:
 
 
 class _Marking:
-    def __init__(self, contents: Contents, key: AnswerKey, limits: Limits, cancel: Event) -> None:
+    def __init__(self, contents: Contents, key: MarkingScheme, limits: Limits, cancel: Event) -> None:
         self._tried, self._key = [_Tried(version) for version in contents.versions], key
         self._limits, self._cancel, self._clock = limits, cancel, Clock()
         self._skip: dict[str, Any] = {}  # places where a worker died, with a test's outcome

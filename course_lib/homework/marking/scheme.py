@@ -14,7 +14,7 @@ class Test:
 
 
 @dataclass(frozen=True)
-class AnswerKey:
+class MarkingScheme:
     tests: dict[str, Test]
     assignment: Assignment = field(default_factory=Assignment)
     rubric: str = ""
@@ -36,11 +36,11 @@ class AnswerKey:
         return sum(self.tests[exercise].points for exercise in self.assigned)
 
 
-def visible_key(folder: Path) -> AnswerKey:
+def visible_scheme(folder: Path) -> MarkingScheme:
     """What a student can know: the visible cases only."""
     use_own_checks(own_checks := own_checks_in(folder))
     tests = {e.id: Test(visible_test(e.id), e.points) for e in exercises().values()}
-    return AnswerKey(tests, has_hidden_cases=False, own_checks=own_checks)
+    return MarkingScheme(tests, has_hidden_cases=False, own_checks=own_checks)
 
 
 def visible_test(exercise: str) -> str:

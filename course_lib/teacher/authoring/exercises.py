@@ -13,7 +13,7 @@ from course_lib.homework.case_runner import Outcome
 from course_lib.homework.marking.contents import AGENT_MD, Contents, Version, cells_of
 from course_lib.homework.marking.limits import Limits
 from course_lib.homework.marking.marks import mark
-from course_lib.homework.marking.scheme import AnswerKey
+from course_lib.homework.marking.scheme import MarkingScheme
 from course_lib.homework.project.files import project_files_in, read_project_files
 from course_lib.teacher.generated import GeneratedFiles
 from course_lib.teacher.grading.hidden_tests import read_tests
@@ -80,7 +80,7 @@ def _added(names: Iterable[str]) -> list[str]:
 
 
 def _outcomes(
-    notebook: str, cells: list[str], files: dict[str, bytes], key: AnswerKey
+    notebook: str, cells: list[str], files: dict[str, bytes], key: MarkingScheme
 ) -> dict[str, Outcome]:
     marks, _ = mark(Contents([Version(notebook, notebook, cells, files)]), key, Limits(), Event())
     problems = "\n".join(note for note in marks.notes if "CheckFailed" not in note)

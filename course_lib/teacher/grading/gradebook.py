@@ -8,7 +8,7 @@ from pathlib import Path
 from course_lib.agent.log import counted
 from course_lib.files import zipped
 from course_lib.homework.marking.marks import Marks
-from course_lib.homework.marking.scheme import AnswerKey
+from course_lib.homework.marking.scheme import MarkingScheme
 from course_lib.teacher.generated import GeneratedFiles, generated_files
 from course_lib.teacher.grading import pages, upload
 from course_lib.teacher.grading.doubts import ask_about, decided, read_decisions
@@ -27,7 +27,7 @@ from course_lib.teacher.grading.students import Student
 @dataclass(frozen=True)
 class Gradebook:
     out: Path
-    key: AnswerKey
+    key: MarkingScheme
     results: Results
     roster: Roster
     column: int | str  # See `upload.grade_column`.

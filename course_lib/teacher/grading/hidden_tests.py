@@ -7,11 +7,11 @@ from pathlib import Path
 from course_lib.config.class_file import read_class_file
 from course_lib.homework import catalogue
 from course_lib.homework.assignments import assignments_in, chosen, unmarked_text
-from course_lib.homework.marking.scheme import AnswerKey, Test, visible_test
+from course_lib.homework.marking.scheme import MarkingScheme, Test, visible_test
 from course_lib.teacher.handout.starters import checked_by, hidden_tests_of, homework_in, judges_of
 
 
-def read_answer_key(solutions: Path, assignment: str = "") -> AnswerKey:
+def read_answer_key(solutions: Path, assignment: str = "") -> MarkingScheme:
     key = read_tests(solutions)
     task = chosen(assignments_in(solutions), assignment)
     if lacking := [exercise for exercise in task.exercises if exercise not in key.tests]:
@@ -26,7 +26,7 @@ def read_answer_key(solutions: Path, assignment: str = "") -> AnswerKey:
     )
 
 
-def read_tests(solutions: Path) -> AnswerKey:
+def read_tests(solutions: Path) -> MarkingScheme:
     notebooks = homework_in(solutions)
     own_checks = {path.stem: code for path, nb in notebooks.items() if (code := judges_of(nb))}
     catalogue.use_own_checks(own_checks)
@@ -57,4 +57,4 @@ def read_tests(solutions: Path) -> AnswerKey:
             "course, or give `course grade` the right --solutions."
         )
     tests = {exercise: found[exercise] for exercise in catalogue.exercises() if exercise in found}
-    return AnswerKey(tests, own_checks=own_checks, notes=notes)
+    return MarkingScheme(tests, own_checks=own_checks, notes=notes)

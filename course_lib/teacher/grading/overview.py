@@ -7,14 +7,14 @@ from statistics import median
 
 from course_lib.agent import markup
 from course_lib.agent.log import counted
-from course_lib.homework.marking.scheme import AnswerKey
+from course_lib.homework.marking.scheme import MarkingScheme
 from course_lib.teacher.grading.likeness import NOTEBOOKS, alike
 from course_lib.teacher.grading.pages import page
 from course_lib.teacher.grading.results import Results, file_name
 from course_lib.teacher.grading.rows import Row
 
 
-def overview_page(rows: list[Row], decisions: list[str], key: AnswerKey, results: Results) -> str:
+def overview_page(rows: list[Row], decisions: list[str], key: MarkingScheme, results: Results) -> str:
     marked = [row for row in rows if row.score is not None]
     totals = [row.mark for row in rows if row.mark is not None]
     excused = sum(row.is_excused for row in rows)
@@ -34,7 +34,7 @@ def overview_page(rows: list[Row], decisions: list[str], key: AnswerKey, results
     return page(title, html + _look_alikes(marked, results) + _questions(marked, results))
 
 
-def _chart(marked: list[Row], key: AnswerKey) -> str:
+def _chart(marked: list[Row], key: MarkingScheme) -> str:
     lines = []
     for exercise in key.tests:
         failures = Counter(
@@ -60,7 +60,7 @@ def _chart(marked: list[Row], key: AnswerKey) -> str:
     return f"{table}<p>{markup.quiet('An exercise in brackets is not assigned.')}</p>"
 
 
-def _students(rows: list[Row], key: AnswerKey) -> str:
+def _students(rows: list[Row], key: MarkingScheme) -> str:
     def cells(row: Row) -> list[str]:
         name = escape(str(row.student))
         if row.score is not None or row.manual.comment:

@@ -10,7 +10,7 @@ from course_lib.homework import catalogue
 from course_lib.homework.case_runner import Outcome
 from course_lib.homework.feedback import message, outcome_card
 from course_lib.homework.marking.marks import Marks
-from course_lib.homework.marking.scheme import AnswerKey
+from course_lib.homework.marking.scheme import MarkingScheme
 from course_lib.teacher.grading.manual import ManualMark
 from course_lib.teacher.grading.rows import Row
 
@@ -23,7 +23,7 @@ _STYLE = (
 _NOT_HANDED_IN = Outcome("not marked", hint="Its notebook was not in what you handed in.")
 
 
-def feedback_page(row: Row, marks: Marks | None, key: AnswerKey) -> str:
+def feedback_page(row: Row, marks: Marks | None, key: MarkingScheme) -> str:
     name, manual = ": ".join(filter(None, [row.student.name, key.assignment.name])), row.manual
     if marks is None:
         return page(f"Feedback for {name}", f"<p>Nothing was handed in.</p>{_own_words(manual)}")
@@ -36,14 +36,14 @@ def feedback_page(row: Row, marks: Marks | None, key: AnswerKey) -> str:
     return page(f"Feedback for {name}", html + _details(marks, key))
 
 
-def shared_page(marks: Marks, key: AnswerKey) -> str:
+def shared_page(marks: Marks, key: MarkingScheme) -> str:
     """For a folder that others can open too. It has no name, and nothing from the instructor."""
     title = ": ".join(filter(None, ["Feedback on this hand-in", key.assignment.name]))
     note = "<p>These are the automatic points only. Your own mark is in the gradebook.</p>"
     return page(title, note + _score(marks, key) + _details(marks, key))
 
 
-def _score(marks: Marks, key: AnswerKey) -> str:
+def _score(marks: Marks, key: MarkingScheme) -> str:
     score = marks.points(key.tests, key.assigned)
     html = (
         f"<p><b>{score:g} of {key.max_score:g} points</b> for the assigned exercises. "
@@ -55,7 +55,7 @@ def _score(marks: Marks, key: AnswerKey) -> str:
     return html
 
 
-def _details(marks: Marks, key: AnswerKey) -> str:
+def _details(marks: Marks, key: MarkingScheme) -> str:
     html = ""
     if marks.notes:
         html += "<h2>About your files</h2>" + "".join(message("note", n).html for n in marks.notes)

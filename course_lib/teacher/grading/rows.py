@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from course_lib.homework.marking.marks import Doubt, Marks
-from course_lib.homework.marking.scheme import AnswerKey
+from course_lib.homework.marking.scheme import MarkingScheme
 from course_lib.teacher.grading.doubts import DOUBTS_FILE
 from course_lib.teacher.grading.manual import MANUAL_FILE, ManualMark
 from course_lib.teacher.grading.scale import full_marks, grade_of
@@ -43,7 +43,7 @@ class Row:
 
 
 def row_of(
-    student: Student, marks: Marks | None, manual: ManualMark, doubts: list[str], key: AnswerKey
+    student: Student, marks: Marks | None, manual: ManualMark, doubts: list[str], key: MarkingScheme
 ) -> Row:
     row = Row(student, manual, decisions=[*student.doubts, *doubts])
     if not student.hand_ins:

@@ -2,14 +2,14 @@
 
 from decimal import ROUND_HALF_UP, Decimal
 
-from course_lib.homework.marking.scheme import AnswerKey
+from course_lib.homework.marking.scheme import MarkingScheme
 
 
-def full_marks(key: AnswerKey) -> float:
+def full_marks(key: MarkingScheme) -> float:
     return key.max_score + key.assignment.manual_points
 
 
-def grade_of(points: float, key: AnswerKey) -> float | None:
+def grade_of(points: float, key: MarkingScheme) -> float | None:
     """To one decimal. A half goes up, which `round` would not promise."""
     if key.scale is None:
         return None

@@ -9,7 +9,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from course_lib.homework.marking.scheme import AnswerKey
+from course_lib.homework.marking.scheme import MarkingScheme
 from course_lib.teacher.grading.hand_ins import HandIn
 from course_lib.teacher.grading.platforms.file_names import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE
 from course_lib.teacher.grading.roster import MOODLE_GRADEBOOK, Roster
@@ -70,7 +70,7 @@ def feedback_name(hand_ins: list[HandIn]) -> str:
 
 
 def grades_file(
-    roster: Roster, column: int, rows: list[Row], key: AnswerKey
+    roster: Roster, column: int, rows: list[Row], key: MarkingScheme
 ) -> tuple[str, list[str]]:
     """The file's text, and what the instructor should know before the upload.
 
