@@ -1,4 +1,4 @@
-"""Writing files so that nothing is lost: whole, after keeping a copy, or many as a zip."""
+"""Reading text files, and writing files so that nothing is lost."""
 
 import errno
 import io
@@ -11,6 +11,28 @@ from contextlib import contextmanager
 from pathlib import Path
 
 KEPT_FOLDER = "replaced"  # for copies of what a command has replaced
+_JUNK_NAMES = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file. Any other encoding raises a ValueError that names the file."""
+    return decode_text(path.read_bytes(), str(path))
+
+
+def decode_text(data: bytes, file_name: str) -> str:
+    """Like `read_text`, for a file that is already in memory. Every line ends with "\\n"."""
+    try:
+        # "-sig" removes the byte order mark that some Windows programs write first.
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise ValueError(f"{file_name} is not saved as UTF-8. Save it again as UTF-8.") from None
+
+
+def is_junk(name: str) -> bool:
+    """Whether a file or folder of this name is hidden, or was left by a system or a tool."""
+    is_hidden = name.startswith(".") and name != ".."
+    is_office_lock_file = name.startswith("~$")
+    return is_hidden or is_office_lock_file or name in _JUNK_NAMES
 
 
 def write_whole(path: Path, data: bytes, *, private: bool = False) -> None:

@@ -36,7 +36,7 @@ from course_lib.teacher.handout.starters import (
 STAMP = "slides/build.json"
 _ASSIGNED, _FIRST_LESSON = f"exercises/{ASSIGNED_FILE}", "00_start_here"
 _ALSO_BUILDS_ON = {"capstone": ("04", "05", "06")}
-_LIBRARY_SUFFIXES = (".py", ".md", ".txt", ".typed")
+_LIBRARY_SUFFIXES = (".py", ".md", ".txt", ".html", ".typed")
 _OPENING = "To install the course and start it, see [INSTALL.md](INSTALL.md)."
 
 
