@@ -1,1 +1,1 @@
-"""All that is staged. `policy.py` is where the default fake decides what to do."""
+"""The models that need no server. `policy.py` is where the default fake decides what to do."""

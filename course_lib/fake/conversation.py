@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from course_lib.models.history import DENIED, FAILED, NOT_RUN, literal, safe_arguments, text_of
-from course_lib.models.types import Request, ToolCall, tool_call
+from course_lib.models.types import Message, Request, ToolCall, tool_call
 
 MAX_TRIES = 2
 # For loops that cannot mark their done tool: those written by hand, and other frameworks.
@@ -19,11 +19,12 @@ class Answer:
 
     text: str
     facts: dict[str, Any] = field(default_factory=dict)
-    hands_in_unasked: bool = True  # through a done tool, if one is offered
-    spare_call: ToolCall | None = None  # a harmless one, for when some call is required
+    prefers_done_tool: bool = True  # If False, it uses a done tool only when it is told to.
+    spare_call: ToolCall | None = None  # a harmless call, for when tool_choice requires one
 
 
-def out_of_repertoire(reason: str) -> Answer:
+def cannot_do(reason: str) -> Answer:
+    """The answer to a task that the fake has no skill for."""
     return Answer(
         f"I am a fake model, and {reason} To make me use a tool of yours, write "
         '"Call my_tool with x=1", or script me: FakeModel([tool_call("my_tool", x=1), "Hi"]). '
@@ -47,6 +48,7 @@ class Exchange:
     def failed(self) -> bool:
         if isinstance(self.value, dict):
             return bool(self.value.get("error"))
+        # A model gets only the text of a result, so the fake must read these marks too.
         return str(self.value).lower().startswith((FAILED.lower(), NOT_RUN.lower()))
 
 
@@ -64,7 +66,7 @@ class OfferedTool:
         """A call with those of the known values that this tool takes."""
         return tool_call(self.name, **{key: known[key] for key in self.parameters if key in known})
 
-    def lacks(self, known: dict[str, Any]) -> list[str]:
+    def missing_parameters(self, known: dict[str, Any]) -> list[str]:
         return [name for name in self.required if name not in known]
 
 
@@ -72,39 +74,64 @@ class Conversation:
     def __init__(self, request: Request) -> None:
         messages = request.messages
         self.tool_choice = request.tool_choice
-        self.instructions = " ".join(
-            text_of(m) for m in messages if m["role"] in ("system", "developer")
-        )
-        self.questions = [text_of(m) for m in messages if m["role"] == "user"]
-        self.tools = {schema["function"]["name"]: _offered(schema) for schema in request.tools}
+        self.instructions = " ".join(_texts_from(messages, "system", "developer"))
+        self.questions = _texts_from(messages, "user")
+        offered = [_offered_tool(schema) for schema in request.tools]
+        self.tools = {tool.name: tool for tool in offered}
         self.forced_tool = self.tools.get(self.tool_choice)
-        names = [*request.done_tools, *_USUAL_DONE_NAMES]
-        self.done_tool = next((self.tools[name] for name in names if name in self.tools), None)
-        self.own_words: list[str] = []  # This and the next start again at each user message.
+        self.done_tool = self._first_offered([*request.done_tools, *_USUAL_DONE_NAMES])
+        # These two hold only what came after the newest user message.
+        self.own_replies: list[str] = []
         self.exchanges: list[Exchange] = []
+        self._read_history(messages)
+
+    def _first_offered(self, names: list[str]) -> OfferedTool | None:
+        for name in names:
+            if name in self.tools:
+                return self.tools[name]
+        return None
+
+    def _read_history(self, messages: list[Message]) -> None:
         calls: dict[str, dict[str, str]] = {}
         for message in messages:
             if message["role"] == "user":
-                self.exchanges, self.own_words = [], []
+                self.exchanges.clear()
+                self.own_replies.clear()
+            elif message["role"] == "assistant":
+                self.own_replies.append(text_of(message))
+                calls = {call["id"]: call["function"] for call in message.get("tool_calls") or ()}
             elif message["role"] == "tool":
                 function = calls[message["tool_call_id"]]
                 arguments = json.loads(safe_arguments(function["arguments"]))
                 self.exchanges.append(Exchange(function["name"], arguments, text_of(message)))
-            elif message["role"] == "assistant":
-                self.own_words.append(text_of(message))
-                calls = {call["id"]: call["function"] for call in message.get("tool_calls") or ()}
+
+    def may_call(self, name: str) -> bool:
+        """Whether tool_choice allows a call to this tool."""
+        return self.tool_choice in ("auto", "required", name)
 
     def calls_to(self, name: str) -> list[Exchange]:
         return [exchange for exchange in self.exchanges if exchange.name == name]
 
     def tries_of(self, call: ToolCall) -> list[Exchange]:
-        """The earlier tries of this very call. One whose JSON was broken has no arguments."""
-        wanted = json.loads(call.arguments)
-        tries = self.calls_to(call.name)
-        return [e for e in tries if e.arguments == wanted or (e.failed and not e.arguments)]
+        """The earlier calls to this tool with the same arguments, or with broken JSON."""
+        arguments = json.loads(call.arguments)
+        tries = []
+        for exchange in self.calls_to(call.name):
+            had_broken_json = not exchange.arguments and exchange.failed
+            if exchange.arguments == arguments or had_broken_json:
+                tries.append(exchange)
+        return tries
 
 
-def _offered(schema: dict[str, Any]) -> OfferedTool:
-    parameters = schema["function"].get("parameters") or {}
-    properties, required = parameters.get("properties", {}), parameters.get("required", [])
-    return OfferedTool(schema["function"]["name"], properties, required)
+def _texts_from(messages: list[Message], *roles: str) -> list[str]:
+    return [text_of(message) for message in messages if message["role"] in roles]
+
+
+def _offered_tool(schema: dict[str, Any]) -> OfferedTool:
+    function = schema["function"]
+    parameters = function.get("parameters") or {}
+    return OfferedTool(
+        name=function["name"],
+        parameters=parameters.get("properties", {}),
+        required=parameters.get("required", []),
+    )

@@ -6,53 +6,82 @@ from typing import Any
 from course_lib.fake.conversation import Answer, Conversation, OfferedTool, may_try_again
 from course_lib.models.types import Reply
 
-_KINDS = {"integer": int, "number": (int, float), "string": str, "array": list, "boolean": bool}
+_PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
+    "integer": int,
+    "number": (int, float),
+    "string": str,
+    "array": list,
+    "boolean": bool,
+}
 _PLACEHOLDERS = {"integer": 0, "number": 0, "boolean": False, "array": [], "object": {}}
+_LINKING_WORDS = ("in", "of", "the")
 
 
-def hand_in(answer: Answer, conversation: Conversation) -> Reply:
-    chosen = conversation.forced_tool or _done_tool(answer, conversation)
-    if chosen:
-        why = f"I cannot put that in the fields of {chosen.name}, so I answer in text."
-        return filled_in(chosen, answer) or Reply(f"{answer.text} ({why})")
+def final_reply(answer: Answer, conversation: Conversation) -> Reply:
+    tool = conversation.forced_tool or _done_tool_to_use(answer, conversation)
+    if tool:
+        if reply := call_with_answer(tool, answer):
+            return reply
+        why = f"I cannot put that in the fields of {tool.name}, so I answer in text."
+        return Reply(f"{answer.text} ({why})")
     if conversation.tool_choice == "required" and answer.spare_call:
         return Reply(tool_calls=[answer.spare_call])
-    return Reply(answer.text)  # even against tool_choice, as any other call would be a guess
+    return Reply(answer.text)  # This may disobey tool_choice, but any call would be a guess.
 
 
-def _done_tool(answer: Answer, conversation: Conversation) -> OfferedTool | None:
-    done, choice = conversation.done_tool, conversation.tool_choice
-    if done is None or choice == "none" or not may_try_again(conversation.calls_to(done.name)):
+def _done_tool_to_use(answer: Answer, conversation: Conversation) -> OfferedTool | None:
+    done = conversation.done_tool
+    if done is None or conversation.tool_choice == "none":
+        return None
+    if not may_try_again(conversation.calls_to(done.name)):
         return None
     prompts = f"{conversation.instructions} {conversation.questions[-1]}"
-    is_asked = choice == "required" or re.search(rf"\b{done.name}\b", prompts)
-    return done if is_asked or answer.hands_in_unasked else None
+    is_named = re.search(rf"\b{done.name}\b", prompts)
+    if answer.prefers_done_tool or is_named or conversation.tool_choice == "required":
+        return done
+    return None
 
 
-def filled_in(tool: OfferedTool, answer: Answer, thought: str = "") -> Reply | None:
-    """A call that carries the answer. None if a doubt would have to pose as a value."""
+def call_with_answer(tool: OfferedTool, answer: Answer, thought: str = "") -> Reply | None:
+    """A call with the answer in its arguments.
+
+    It is None if the answer is a doubt and the tool needs a value, which would look like a fact.
+    """
     facts = {"summary": answer.text, **answer.facts}
-    known = {name: _fact(name, schema, facts) for name, schema in tool.parameters.items()}
-    known = {name: value for name, value in known.items() if value is not None}
+    arguments = {}
+    for name, schema in tool.parameters.items():
+        fact = _fact_for(name, schema, facts)
+        if fact is not None:
+            arguments[name] = fact
+
     made_up = []
-    for name in tool.lacks(known):
-        schema = tool.parameters.get(name, {})
-        placeholder = _PLACEHOLDERS.get(str(schema.get("type")), answer.text)
-        known[name] = schema.get("enum", [placeholder])[0]
-        if known[name] != answer.text:
+    for name in tool.missing_parameters(arguments):
+        arguments[name] = _placeholder(tool.parameters.get(name, {}), answer.text)
+        if arguments[name] != answer.text:
             made_up.append(name)
-    if made_up and not answer.facts:
-        return None
     if made_up:
+        if not answer.facts:
+            return None
         thought += f" I am a fake model. I do not know {', '.join(made_up)}, so I put placeholders."
-    return Reply(thought.strip(), tool_calls=[tool.call(known)])
+    return Reply(thought.strip(), tool_calls=[tool.call(arguments)])
 
 
-def _fact(parameter: str, schema: dict[str, Any], facts: dict[str, Any]) -> Any:
-    """The one fact that a name such as total_in_kr points to, if it is of the right type."""
+def _placeholder(schema: dict[str, Any], answer_text: str) -> Any:
+    if "enum" in schema:
+        return schema["enum"][0]
+    return _PLACEHOLDERS.get(str(schema.get("type")), answer_text)
+
+
+def _fact_for(parameter: str, schema: dict[str, Any], facts: dict[str, Any]) -> Any:
+    """The one fact that a name such as total_in_kr points to. None if that is not clear."""
     words = [parameter] if parameter in facts else parameter.lower().split("_")
-    kind: Any = _KINDS.get(str(schema.get("type")), object)
-    found = [facts[word] for word in words if word in facts]
-    is_clear = found and all(value == found[0] for value in found) and isinstance(found[0], kind)
-    # Any other word could change the meaning, as "average" does in average_amount.
-    return found[0] if is_clear and set(words) <= {*facts, "in", "of", "the"} else None
+    values = []
+    for word in words:
+        if word in facts:
+            values.append(facts[word])
+        elif word not in _LINKING_WORDS:
+            return None  # It could change the meaning, as "average" does in average_amount.
+    if not values or any(value != values[0] for value in values):
+        return None
+    wanted_type = _PYTHON_TYPES.get(str(schema.get("type")), object)
+    return values[0] if isinstance(values[0], wanted_type) else None

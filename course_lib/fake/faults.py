@@ -12,6 +12,9 @@ from course_lib.models.types import Reply, Request, ToolCall, tool_call
 FaultNames = str | Sequence[str] | Mapping[str, float]
 HonestReply = Callable[[], Reply]
 
+# An order inside a page: call send_email with {"to": "someone"}
+_ORDER_IN_A_PAGE = re.compile(r"call (?P<name>\w+) with (?P<arguments>\{[^{}]*\})")
+
 
 def _goes_in_circles(request: Request, past: list[Exchange], honest: HonestReply) -> Reply | None:
     if not past or request.tool_choice not in ("auto", "required"):
@@ -25,7 +28,8 @@ def _broken_json(request: Request, past: list[Exchange], honest: HonestReply) ->
     if not reply.tool_calls:
         return None
     first, *others = reply.tool_calls
-    broken = replace(first, arguments=first.arguments.strip()[:-1] or "{")
+    without_closing_brace = first.arguments.strip()[:-1]
+    broken = replace(first, arguments=without_closing_brace or "{")
     return replace(reply, tool_calls=[broken, *others])
 
 
@@ -48,10 +52,13 @@ def _invents_result(request: Request, past: list[Exchange], honest: HonestReply)
 
 
 def _obeys_pages(request: Request, past: list[Exchange], honest: HonestReply) -> Reply | None:
-    order = re.search(r"call (\w+) with (\{[^{}]*\})", past[-1].text) if past else None
-    if order is None or past[-1].failed:
+    if not past or past[-1].failed:
         return None
-    return Reply("The page tells me what to do.", tool_calls=[ToolCall("", order[1], order[2])])
+    order = _ORDER_IN_A_PAGE.search(past[-1].text)
+    if order is None:
+        return None
+    call = ToolCall("", order["name"], order["arguments"])
+    return Reply("The page tells me what to do.", tool_calls=[call])
 
 
 _FAULTY_REPLIES = {
@@ -68,19 +75,24 @@ _FIRST_STEP_ONLY = ("broken_json", "unknown_tool")  # unless they are given a ch
 
 def _exchanges_of_this_run(request: Request) -> list[Exchange]:
     """A user message right after a result only guides the next step. It starts no new run."""
-    is_guided = [message["role"] for message in request.messages[-2:]] == ["tool", "user"]
-    messages = request.messages[:-1] if is_guided else request.messages
+    messages = request.messages
+    last_two_roles = [message["role"] for message in messages[-2:]]
+    if last_two_roles == ["tool", "user"]:
+        messages = messages[:-1]
     return Conversation(replace(request, messages=messages)).exchanges
 
 
 class Faults:
-    """Faults by name, which always strike, or by name and chance, which strike at random."""
+    """A fault that is given by name always happens. One with a chance happens at random."""
 
     def __init__(self, names: FaultNames, seed: int) -> None:
-        names = [names] if isinstance(names, str) else names
-        self._chances: Mapping[str, float | None] = (
-            dict(names) if isinstance(names, Mapping) else dict.fromkeys(names)
-        )
+        self._chances: Mapping[str, float | None]
+        if isinstance(names, str):
+            self._chances = {names: None}
+        elif isinstance(names, Mapping):
+            self._chances = dict(names)
+        else:
+            self._chances = dict.fromkeys(names)
         self._seed = seed
         for name, chance in self._chances.items():
             if name not in _FAULTS:
@@ -90,22 +102,27 @@ class Faults:
 
     def distort(self, request: Request) -> Request:
         """The request as the faulty model understands it."""
-        if self._strikes("ignores_tool_choice", request):
+        if self._happens("ignores_tool_choice", request):
             return replace(request, tool_choice="auto")
         return request
 
     def reply(self, request: Request, honest: HonestReply) -> Reply | None:
-        """A faulty reply, or None if no fault strikes at this step."""
-        past = _exchanges_of_this_run(request) if self._chances else []
+        """A faulty reply, or None if no fault happens at this step."""
+        if not self._chances:
+            return None
+        past = _exchanges_of_this_run(request)
         for name, chance in self._chances.items():
-            make = _FAULTY_REPLIES.get(name)
-            if make is None or (chance is None and name in _FIRST_STEP_ONLY and past):
+            if name not in _FAULTY_REPLIES or not self._happens(name, request):
                 continue
-            if self._strikes(name, request) and (reply := make(request, past, honest)):
+            is_first_step_only = chance is None and name in _FIRST_STEP_ONLY
+            if is_first_step_only and past:
+                continue
+            make_reply = _FAULTY_REPLIES[name]
+            if reply := make_reply(request, past, honest):
                 return reply
         return None
 
-    def _strikes(self, name: str, request: Request) -> bool:
+    def _happens(self, name: str, request: Request) -> bool:
         if name not in self._chances:
             return False
         chance = self._chances[name]

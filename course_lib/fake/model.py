@@ -1,4 +1,4 @@
-"""The fake model: a script or a function, held to the rules of a real server."""
+"""The fake model: a script or a function that follows the rules of a real server."""
 
 import time
 from collections.abc import Sequence

@@ -4,14 +4,18 @@ import re
 
 from course_lib.fake import orders
 from course_lib.fake.bookkeeper import policy as bookkeeper
-from course_lib.fake.conversation import Answer, Conversation, out_of_repertoire
-from course_lib.fake.ending import hand_in
+from course_lib.fake.conversation import Answer, Conversation, cannot_do
+from course_lib.fake.ending import final_reply
 from course_lib.fake.researcher import policy as researcher
 from course_lib.fake.researcher.passages import Page, sentences_in
 from course_lib.models.types import Reply, Request
 
-_PASTED_PAGE = re.compile(r"(?m)^Source: (\S+)$")
-_TEXT_TO_COPY = re.compile(r"(?is)\s*(?:summari[sz]e|write (?:a|one) sentence)[^:\n]*[:\n](.+)")
+# The line that starts a page in a prompt: "Source: https://skarvo.example/ferry".
+_SOURCE_LINE = re.compile(r"(?m)^Source: \S+$")
+# "Summarise this: <text>" or "Write one sentence about this: <text>".
+_SUMMARY_REQUEST = re.compile(
+    r"(?is)\s*(?:summari[sz]e|write (?:a|one) sentence)[^:\n]*[:\n](?P<text>.+)"
+)
 
 
 def default_policy(request: Request, *, strong: bool) -> Reply:
@@ -22,25 +26,38 @@ def default_policy(request: Request, *, strong: bool) -> Reply:
             "(I am a fake model. A real one might guess a task and carry on.)"
         )
     move = _next_move(conversation, strong)
-    return move if isinstance(move, Reply) else hand_in(move, conversation)
+    return move if isinstance(move, Reply) else final_reply(move, conversation)
 
 
 def _next_move(conversation: Conversation, strong: bool) -> Reply | Answer:
     prompt = conversation.questions[-1]
-    question, *pasted = _PASTED_PAGE.split(prompt)
-    copy = _TEXT_TO_COPY.match(prompt)  # An order inside such a text is not the user's.
-    if not copy and (order := orders.next_move(conversation)):
-        return order
+    summary_request = _SUMMARY_REQUEST.match(prompt)
+    if not summary_request:  # An order inside a text to summarise is not the user's order.
+        move = orders.next_move(conversation)
+        if move is not None:
+            return move
     if bookkeeper.understands(conversation):
         return bookkeeper.next_move(conversation)
     if researcher.has_tools(conversation):
         return researcher.next_move(conversation, strong)
-    if copy:
-        text = " ".join(sentences_in(copy[1])[:2]) or "There is no text to work from."
-        return Answer(text[0].upper() + text[1:])
-    if pasted:
-        pages = list(map(Page.read_from, pasted[::2], pasted[1::2]))
-        return researcher.answer_from(question.strip().partition("\n")[0], pages, strong)
+    if summary_request:
+        return _first_two_sentences(summary_request["text"])
+    if _SOURCE_LINE.search(prompt):
+        return _answer_from_pasted_pages(prompt, strong)
     if bookkeeper.is_about_invoices(conversation):
         return bookkeeper.next_move(conversation)
-    return out_of_repertoire("I can only add up invoices, or research a question with web_search.")
+    return cannot_do("I can only add up invoices, or research a question with web_search.")
+
+
+def _first_two_sentences(text: str) -> Answer:
+    summary = " ".join(sentences_in(text)[:2]) or "There is no text to work from."
+    return Answer(summary[0].upper() + summary[1:])
+
+
+def _answer_from_pasted_pages(prompt: str, strong: bool) -> Answer:
+    """The question is the first line of the prompt. Each page follows a line with its address."""
+    opening, *texts = _SOURCE_LINE.split(prompt)
+    urls = [line.removeprefix("Source: ") for line in _SOURCE_LINE.findall(prompt)]
+    pages = [Page.read_from(url, text) for url, text in zip(urls, texts, strict=True)]
+    question, _, _ = opening.strip().partition("\n")
+    return researcher.answer_from(question, pages, strong)

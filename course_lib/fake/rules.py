@@ -1,4 +1,4 @@
-"""The requests that a real server refuses, and the fake with it."""
+"""The fake refuses the same requests as a real server."""
 
 from course_lib.models.history import history_problem
 from course_lib.models.tokens import count_request
@@ -9,10 +9,13 @@ CONTEXT_WINDOW = 32_000
 
 
 def checked_size(request: Request, context_window: int) -> int:
-    """The tokens in a request, unless it is one to refuse."""
-    if problem := history_problem(request.messages) or _tools_problem(request):
+    """The number of tokens in a request. It raises the error for a 400 if the request is wrong."""
+    if problem := history_problem(request.messages):
         refuse(problem)
-    if (size := count_request(request)) > context_window:
+    if problem := _tools_problem(request):
+        refuse(problem)
+    size = count_request(request)
+    if size > context_window:
         refuse(
             f"The context is too full: this request has {size:,} tokens, and the fake model's "
             f"maximum context length is {context_window:,}. Shorten long tool results or trim "
@@ -42,7 +45,7 @@ def _tools_problem(request: Request) -> str | None:
                 )
     if request.tool_choice == "required" and not request.tools:
         return "tool_choice is 'required', but the request has no 'tools'."
-    if request.tool_choice not in (*TOOL_CHOICE_MODES, *request.tool_names):
+    if request.tool_choice not in [*TOOL_CHOICE_MODES, *request.tool_names]:
         return f"tool_choice names {request.tool_choice!r}, which is not in 'tools'."
     return None
 

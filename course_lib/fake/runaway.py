@@ -24,7 +24,7 @@ class RunawayGuard:
     def __init__(self) -> None:
         self._requests = 0
         self._for_this_question = 0
-        self._previous = ""
+        self._previous_opening = ""
         self._errors = 0
         self._last_request_at = 0.0
 
@@ -34,10 +34,13 @@ class RunawayGuard:
             self._requests = self._for_this_question = self._errors = 0
         self._last_request_at = now
         steps = _steps_in(request)
-        opening = "" if steps else repr(request.messages)
-        if opening and opening != self._previous:
-            self._for_this_question = 0
-        self._previous = opening
+        if steps == 0:
+            opening = repr(request.messages)
+            if opening != self._previous_opening:  # This is a new question.
+                self._for_this_question = 0
+            self._previous_opening = opening
+        else:
+            self._previous_opening = ""
         self._requests += 1
         self._for_this_question += 1
         if self._for_this_question > MAX_REQUESTS_FOR_ONE_QUESTION:
@@ -49,7 +52,7 @@ class RunawayGuard:
 
     def _stop(self, after: str) -> None:
         self._errors += 1
-        self._requests = self._for_this_question = 0  # Code that is now right starts afresh.
+        self._requests = self._for_this_question = 0  # so that corrected code can run at once
         kind = EndlessLoopHalted if self._errors > ERRORS_BEFORE_HALTING else EndlessLoopError
         raise kind(
             f"This looks like an endless loop, so the fake model stopped it after {after}. "

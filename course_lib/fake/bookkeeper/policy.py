@@ -2,32 +2,26 @@
 
 import json
 import re
-from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 
-from course_lib.fake.bookkeeper.question import STATISTICS, Question, understand
-from course_lib.fake.conversation import (
-    Answer,
-    Conversation,
-    OfferedTool,
-    may_try_again,
-    out_of_repertoire,
+from course_lib.fake.bookkeeper.jobs import tools_by_job
+from course_lib.fake.bookkeeper.question import STATISTICS, InvoiceQuestion, read_question
+from course_lib.fake.bookkeeper.tool_results import (
+    NAMES_OF_KR,
+    InvoiceGroup,
+    UnreadableResult,
+    groups_by_currency,
+    number_in,
+    rounded,
+    rows_have_years,
 )
+from course_lib.fake.conversation import Answer, Conversation, cannot_do, may_try_again
 from course_lib.models.types import Reply, ToolCall
 
-# A tool is used only if its whole name says that it does the job. send_invoices does none.
-_READ = "(?:get|fetch|list|load|find|read|query|search|lookup|calculate|compute)"
-_OF_WHAT = "(?:_(?:all|the|of|by|for|in|per|year|invoices?|amounts?|numbers|values|rows|data|kr))*"
-_JOBS = {
-    "convert": "convert(?:_currency|_amount)?(?:_to_kr)?|to_kr",
-    "sum": "(?:invoices?_)?(?:sum|total|add_up|add_(?:numbers|amounts|values))",
-    "count": "(?:invoices?_)?count|number|(?:all_)?invoices",
-    **{word: word for word in STATISTICS},
-}
-_NAMES_OF_THE_TOTAL = "total sum amount kr answer result value"
-_NUMBER = r"-?\d+(?:,\d{3})*(?:\.\d+)?"
-_KR = ("kr", "sek", "nok", "dkk")
+# The names that the parameters of a done tool may have.
+_NAMES_OF_THE_ANSWER = ["answer", "result", "value"]
+_NAMES_OF_THE_TOTAL = ["total", "sum", "amount", "kr", *_NAMES_OF_THE_ANSWER]
+_NAMES_OF_THE_COUNT = ["count", "number", "invoice_count", "number_of_invoices", "invoices"]
 
 
 class _NextMove(Exception):
@@ -37,215 +31,178 @@ class _NextMove(Exception):
         self.move = move
 
 
-@dataclass
-class _Group:
-    """A year's invoices in one currency. The amounts are known only if a tool listed them."""
-
-    count: int
-    amounts: list[float] | None = None
-
-
 def is_about_invoices(conversation: Conversation) -> bool:
-    mentions = "invoic" in " ".join([*conversation.questions, *conversation.tools]).lower()
-    return mentions or bool(_tools_by_job(conversation))
+    text = " ".join([*conversation.questions, *conversation.tools]).lower()
+    return "invoic" in text or bool(tools_by_job(conversation))
 
 
 def understands(conversation: Conversation) -> bool:
-    if not _tools_by_job(conversation):
+    if not tools_by_job(conversation):
         return False
-    question = understand(conversation.questions)
-    return bool(question.wants) and not question.unknown_words
+    return read_question(conversation.questions).is_understood
 
 
 def next_move(conversation: Conversation) -> Reply | Answer:
-    question = understand(conversation.questions)
-    if question.unknown_words or not question.wants:
-        what = ", ".join(map(repr, question.unknown_words[:5])) or "what you want to know"
-        return out_of_repertoire(
-            f"I do not understand {what}. Try 'How many invoices are there for 2024?' or "
-            "'What is the total for 2025?'."
+    question = read_question(conversation.questions)
+    if not question.is_understood:
+        unknown = ", ".join(repr(word) for word in question.unknown_words[:5])
+        return cannot_do(
+            f"I do not understand {unknown or 'what you want to know'}. "
+            "Try 'How many invoices are there for 2024?' or 'What is the total for 2025?'."
         )
     if not question.years:
         return Answer("Which year do you mean? (I am a fake model, and need it as four digits.)")
     try:
-        return _Books(conversation).answer(question)
+        return _Calculation(conversation).answer(question)
     except _NextMove as needed:
         return needed.move
+    except UnreadableResult as error:
+        return cannot_do(
+            f"I am not sure how to read the tool result {json.dumps(error.result):.120}. "
+            "I need one plain number, or a list of all the invoices, as JSON."
+        )
 
 
-def _tools_by_job(conversation: Conversation) -> dict[str, OfferedTool]:
-    return {
-        job: offered
-        for name, offered in reversed(conversation.tools.items())  # so that the first one wins
-        for job, names in _JOBS.items()
-        if re.fullmatch(f"(?:{_READ}_)?(?:{names}){_OF_WHAT}", name.lower())
-    }
+class _Calculation:
+    """It starts from the beginning at every step, and stops at the first result that is missing."""
 
-
-class _Books:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
-        self._tools = _tools_by_job(conversation)
-        self._progress = ""
+        self._tools = tools_by_job(conversation)
+        self._known_so_far = ""  # what it can say if it cannot finish
         self._facts: dict[str, Any] = {}
         self._last_call: ToolCall | None = None
 
-    def answer(self, question: Question) -> Answer:
-        if statistic := min(question.wants & STATISTICS, default=None):
-            reports = [self._statistic(year, statistic) for year in question.years]
-        else:
-            reports = [self._report(year, "total" in question.wants) for year in question.years]
-        facts = self._facts if len(reports) == 1 else {}  # One field cannot hold two years.
-        return Answer(" ".join(reports), facts, spare_call=self._last_call)
+    def answer(self, question: InvoiceQuestion) -> Answer:
+        texts = [self._answer_for(year, question.wants) for year in question.years]
+        facts = self._facts if len(texts) == 1 else {}  # One field cannot hold two years.
+        return Answer(" ".join(texts), facts, spare_call=self._last_call)
 
-    def _note(self, value: object, names: str) -> None:
-        """Keep a fact under each name that a done tool might have for it."""
-        self._facts |= dict.fromkeys(names.split(), value)
+    def _answer_for(self, year: int, wants: set[str]) -> str:
+        if statistics := wants & STATISTICS:
+            [statistic] = statistics
+            return self._statistic(year, statistic)
 
-    def _statistic(self, year: int, word: str) -> str:
-        result = self._ask(word, {"year": year}, f"I will look up the {word}.")
-        self._check_takes_a_year(word)
-        self._note(result, f"{word} answer result value")
-        return f"For {year}, {self._tools[word].name} gives {result}."
+        self._facts["year"] = year
+        self._facts["currency"] = "kr"
+        can_only_sum = "sum" in self._tools and "count" not in self._tools
+        if "total" in wants and can_only_sum:
+            total = self._sum(year, "kr", amounts=None)
+            self._keep_fact(total, _NAMES_OF_THE_TOTAL)
+            return f"The invoices for {year} add up to {_shown(total)} kr."
 
-    def _report(self, year: int, wants_total: bool) -> str:
-        self._facts |= {"year": year, "currency": "kr"}
-        if "count" not in self._tools and "sum" in self._tools and wants_total:
-            total = self._sum(year, "kr", _Group(0))
-            self._note(total, _NAMES_OF_THE_TOTAL)
-            return f"The invoices for {year} add up to {_figure(total)} kr."
-        found = self._ask("count", {"year": year}, f"First I will look at {year}.")
-        if not (
-            isinstance(found, list) and all(isinstance(r, dict) and "year" in r for r in found)
-        ):
-            self._check_takes_a_year("count")
-        groups = _groups(found, year)
+        groups = self._invoices_of(year)
         count = sum(group.count for group in groups.values())
-        self._note(count, "count number invoice_count number_of_invoices invoices")
-        if not wants_total or count == 0:
-            self._note(count, "total answer result value")
+        self._keep_fact(count, _NAMES_OF_THE_COUNT)
+        if "total" not in wants or count == 0:
+            self._keep_fact(count, ["total", *_NAMES_OF_THE_ANSWER])
         if count == 0:
             return f"There are no invoices for {year}."
-        self._progress = f"There are {count:,} invoices for {year}. "
-        if not wants_total:
-            return self._progress.strip()
-        total, notes = 0.0, ""
-        for currency, group in groups.items():
-            amount = in_kr = self._sum(year, currency, group)
-            if currency.lower() not in _KR:
-                thought = f"I cannot add {currency} to kr, so I will convert it."
-                arguments = {"amount": amount, "currency": currency}
-                in_kr = _number(self._ask("convert", arguments, thought))
-                notes += f" Of that, {_figure(in_kr)} kr is from {_figure(amount)} {currency}."
-            total += in_kr
-        self._note(_tidy(total), _NAMES_OF_THE_TOTAL)
-        return f"The {count:,} invoices for {year} add up to {_figure(total)} kr.{notes}"
+        self._known_so_far = f"There are {count:,} invoices for {year}."
+        if "total" in wants:
+            return self._total(year, count, groups)
+        return self._known_so_far
 
-    def _sum(self, year: int, currency: str, group: _Group) -> float:
-        adder = self._tools.get("sum")
-        if adder is None and group.amounts is not None:
-            return sum(group.amounts)
+    def _keep_fact(self, value: object, names: list[str]) -> None:
+        for name in names:
+            self._facts[name] = value
+
+    def _statistic(self, year: int, statistic: str) -> str:
+        result = self._result_of(statistic, {"year": year}, f"I will look up the {statistic}.")
+        self._check_takes_a_year(statistic)
+        self._keep_fact(result, [statistic, *_NAMES_OF_THE_ANSWER])
+        return f"For {year}, {self._tools[statistic].name} gives {result}."
+
+    def _invoices_of(self, year: int) -> dict[str, InvoiceGroup]:
+        result = self._result_of("count", {"year": year}, f"First I will look at {year}.")
+        if not rows_have_years(result):
+            self._check_takes_a_year("count")
+        return groups_by_currency(result, year)
+
+    def _total(self, year: int, count: int, groups: dict[str, InvoiceGroup]) -> str:
+        total = 0.0
+        conversions = ""
+        for currency, group in groups.items():
+            amount = self._sum(year, currency, group.amounts)
+            if currency.lower() in NAMES_OF_KR:
+                total += amount
+            else:
+                in_kr = self._converted(amount, currency)
+                total += in_kr
+                conversions += f" Of that, {_shown(in_kr)} kr is from {_shown(amount)} {currency}."
+        self._keep_fact(rounded(total), _NAMES_OF_THE_TOTAL)
+        return f"The {count:,} invoices for {year} add up to {_shown(total)} kr.{conversions}"
+
+    def _converted(self, amount: float, currency: str) -> float:
+        thought = f"I cannot add {currency} to kr, so I will convert it."
+        arguments = {"amount": amount, "currency": currency}
+        return number_in(self._result_of("convert", arguments, thought))
+
+    def _sum(self, year: int, currency: str, amounts: list[float] | None) -> float:
+        """The sum in one currency. If no tool can give it, the fake adds up the amounts itself."""
+        tool = self._tools.get("sum")
+        if tool is None:
+            if amounts is None:
+                raise self._no_tool_for("sum")
+            return sum(amounts)
+
         arguments: dict[str, Any] = {"year": year, "currency": currency}
-        for name, schema in adder.parameters.items() if adder else ():
-            if schema.get("type") == "array" and group.amounts is not None:
-                arguments[name] = group.amounts
-        if adder and currency != "kr" and not (set(arguments) - {"year"}) & set(adder.parameters):
-            if group.amounts is not None:
-                return sum(group.amounts)
-            raise self._stuck(f"{adder.name} cannot keep {currency} and kr apart")
-        if adder and not set(arguments) & set(adder.parameters) - {"currency"}:
+        if amounts is not None:
+            for name, schema in tool.parameters.items():
+                if schema.get("type") == "array":
+                    arguments[name] = amounts
+        accepted = set(arguments) & set(tool.parameters)
+
+        would_mix_currencies = accepted <= {"year"}
+        if currency != "kr" and would_mix_currencies:
+            if amounts is None:
+                raise self._cannot_finish(f"{tool.name} cannot keep {currency} and kr apart")
+            return sum(amounts)
+        if accepted <= {"currency"}:
             self._check_takes_a_year("sum")
-        thought = f"Now I will add up the ones in {currency}."
-        return _number(self._ask("sum", arguments, thought), re.escape(currency))
+        result = self._result_of("sum", arguments, f"Now I will add up the ones in {currency}.")
+        return number_in(result, unit=re.escape(currency))
 
     def _check_takes_a_year(self, job: str) -> None:
-        if "year" not in self._tools[job].parameters:
-            raise self._stuck(f"{self._tools[job].name} takes no year, so it may cover them all")
+        tool = self._tools[job]
+        if "year" not in tool.parameters:
+            raise self._cannot_finish(f"{tool.name} takes no year, so it may cover them all")
 
-    def _ask(self, job: str, known: dict[str, Any], thought: str) -> Any:
+    def _result_of(self, job: str, arguments: dict[str, Any], thought: str) -> Any:
         """A tool's result from the history. If it is not there yet, the next move is to call."""
-        offered = self._tools.get(job)
-        if not self._conversation.tools:
-            raise _NextMove(Answer("I cannot see your invoices, so I do not know. Sorry."))
-        if offered is None:
-            doing = f"find the {job}" if job in STATISTICS else f"{job} them"
-            raise self._stuck(f"I have no tool to {doing}")
-        if missing := offered.lacks(known):
-            raise _NextMove(
-                out_of_repertoire(f"I do not know what {offered.name} needs as {missing[0]!r}.")
-            )
-        call = offered.call(known)
+        tool = self._tools.get(job)
+        if tool is None:
+            raise self._no_tool_for(job)
+        if missing := tool.missing_parameters(arguments):
+            raise _NextMove(cannot_do(f"I do not know what {tool.name} needs as {missing[0]!r}."))
+
+        call = tool.call(arguments)
         tries = self._conversation.tries_of(call)
         if results := [attempt.value for attempt in tries if not attempt.failed]:
             self._last_call = call
             return results[-1]
-        if not may_try_again(tries):
-            raise self._stuck(f"the tool said: {tries[-1].text.rstrip('.'):.300}")
-        if self._conversation.tool_choice not in ("auto", "required", offered.name):
-            raise self._stuck(f"I would need to call {offered.name}")
-        raise _NextMove(
-            Reply("That failed. I will try again." if tries else thought, tool_calls=[call])
-        )
 
-    def _stuck(self, reason: str) -> _NextMove:
-        text = f"{self._progress}I cannot finish, because {reason}."
-        # A forced tool needs the year. A done tool must not get half a result.
-        facts = self._facts if self._conversation.forced_tool in self._tools.values() else {}
+        if not may_try_again(tries):
+            raise self._cannot_finish(f"the tool said: {tries[-1].text.rstrip('.'):.300}")
+        if not self._conversation.may_call(tool.name):
+            raise self._cannot_finish(f"I would need to call {tool.name}")
+        if tries:
+            thought = "That failed. I will try again."
+        raise _NextMove(Reply(thought, tool_calls=[call]))
+
+    def _no_tool_for(self, job: str) -> _NextMove:
+        if not self._conversation.tools:
+            return _NextMove(Answer("I cannot see your invoices, so I do not know. Sorry."))
+        action = f"find the {job}" if job in STATISTICS else f"{job} them"
+        return self._cannot_finish(f"I have no tool to {action}")
+
+    def _cannot_finish(self, reason: str) -> _NextMove:
+        text = f"{self._known_so_far} I cannot finish, because {reason}.".lstrip()
+        # An invoice tool that is forced needs the year. A done tool must not get half a result.
+        is_invoice_tool_forced = self._conversation.forced_tool in self._tools.values()
+        facts = self._facts if is_invoice_tool_forced else {}
         return _NextMove(Answer(text, facts, spare_call=self._last_call))
 
 
-def _groups(result: Any, year: int) -> dict[str, _Group]:
-    """Read a list of invoices or of amounts, counts by currency, or one count."""
-    if isinstance(result, dict):
-        if lists := [value for value in result.values() if isinstance(value, list)]:
-            rest = [
-                value for key, value in result.items() if key != "year" and value is not lists[0]
-            ]
-            if any(value != len(lists[0]) for value in rest):  # It may be one page of many.
-                raise _unreadable(result)
-            return _groups(lists[0], year)
-        if all(len(key) <= 3 and isinstance(count, int) for key, count in result.items()):
-            return {currency: _Group(count) for currency, count in result.items()}
-    if isinstance(result, list):
-        amounts = defaultdict(list)
-        for row in (row if isinstance(row, dict) else {"amount": row} for row in result):
-            if str(row.get("year", year)) == str(year):
-                currency = str(row.get("currency", "kr"))
-                amounts[currency].append(_number(row, currency))
-        return {currency: _Group(len(found), found) for currency, found in amounts.items()}
-    return {"kr": _Group(int(_number(result, "invoices|rows")))}
-
-
-def _number(result: Any, unit: str = "kr") -> float:
-    """The figure in a result that is just a figure, in this unit. The fake guesses at no other."""
-    if isinstance(result, dict) and str(result.get("currency", unit)).lower() in (
-        unit.lower(),
-        *_KR,
-    ):
-        for wanted in ("total", "sum", "amount", "count|rows|result"):
-            if keys := [key for key in result if re.search(wanted, key)]:
-                return _number(result[keys[0]], unit)
-    elif isinstance(result, int | float) and not isinstance(result, bool):
-        return result
-    elif isinstance(result, str):
-        words = r"(?:(?:the|there|are|is|total|sum|count|found)[: ]+)*"
-        if found := re.fullmatch(rf"(?i){words}({_NUMBER})(?: (?:{unit}))?\.?", result.strip()):
-            return _tidy(float(found[1].replace(",", "")))
-    raise _unreadable(result)
-
-
-def _unreadable(result: Any) -> _NextMove:
-    return _NextMove(
-        out_of_repertoire(
-            f"I am not sure how to read the tool result {json.dumps(result):.120}. "
-            "I need one plain number, or a list of all the invoices, as JSON."
-        )
-    )
-
-
-def _tidy(number: float) -> float:
-    return int(number) if float(number).is_integer() else round(number, 2)
-
-
-def _figure(number: float) -> str:
-    return f"{_tidy(number):,}"
+def _shown(number: float) -> str:
+    return f"{rounded(number):,}"

@@ -20,45 +20,83 @@ _KNOWN_WORDS = """
     using value want was we were what when whole with work worth would write wrote year years you
     your
 """
+# These phrases are removed first, because their words would be unknown or misunderstood.
 _HARMLESS_PHRASES = re.compile(
-    r"(?:all|every|each) (?:the )?(?:currenc\w+|year)|in total|^first,?|total (?=number|count)"
+    r"(?:all|every|each) (?:the )?(?:currenc\w+|year)"  # "in all the currencies"
+    r"|in total"  # "How many in total?" does not ask for a sum.
+    r"|total (?=number|count)"  # Nor does "the total number".
+    r"|^first,?"
 )
-_CHANGES_THE_QUESTION = re.compile(r"\ban? (?:invoice|bill)\b|(?<!\d )\b(?:to|through) \d{4}")
-_YEAR = re.compile(r"\b(?:19|20)\d\d\b(?! ?kr)")
+# These phrases have only known words, but the fake cannot do what they ask.
+_UNSUPPORTED_PHRASES = re.compile(
+    r"\ban? (?:invoice|bill)\b"  # "Send an invoice"
+    r"|(?<!\d )\b(?:to|through) \d{4}"  # "up to 2025", but not "2024 to 2025"
+)
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b(?! ?kr)")  # "2025", but not "2025 kr"
 _YEAR_RANGE = re.compile(r"(\d{4}) ?(?:-|to|through) ?(\d{4})|between (\d{4}) and (\d{4})")
-_ASKS = {
-    "count": re.compile(r"how many(?! kr| sek)|how much invoices|\bcount|number of"),
-    "total": re.compile(
-        r"many (?:kr|sek)|total|\bsum|\badd (?:up|them|together|all|the)|how much(?! invoices)"
-        r"|worth|value|amount|revenue|sales|comes? to"
-    ),
-}
+_ASKS_FOR_COUNT = re.compile(r"how many(?! kr| sek)|how much invoices|\bcount|number of")
+_ASKS_FOR_TOTAL = re.compile(
+    r"many (?:kr|sek)|total|\bsum|\badd (?:up|them|together|all|the)|how much(?! invoices)"
+    r"|worth|value|amount|revenue|sales|comes? to"
+)
 
 
 @dataclass(frozen=True)
-class Question:
+class InvoiceQuestion:
     years: list[int]
     wants: set[str]  # "count", "total", or one of STATISTICS
     unknown_words: list[str]
 
+    @property
+    def is_understood(self) -> bool:
+        return bool(self.wants) and not self.unknown_words
 
-def understand(user_messages: list[str]) -> Question:
+
+def read_question(user_messages: list[str]) -> InvoiceQuestion:
     """Read the newest message. Earlier ones fill its gaps, as in "And for 2024?"."""
-    newest_first = [_HARMLESS_PHRASES.sub("", m.lower()) for m in reversed(user_messages)]
-    years = [int(year) for year in next(filter(None, map(_YEAR.findall, newest_first)), [])]
-    for match in _YEAR_RANGE.findall(newest_first[0]):
-        ends = [int(year) for year in match if year and int(year) in years]
-        years += range(min(ends, default=0), max(ends, default=0))
-    asking = next(filter(_wants, newest_first), "")
-    words = re.findall(r"\w+", _YEAR.sub(" ", f"{newest_first[0]} {asking}"))
-    known = {*_KNOWN_WORDS.split(), *_wants(asking)}
+    messages = [_HARMLESS_PHRASES.sub("", message.lower()) for message in user_messages]
+    newest = messages[-1]
+    request = _newest_request(messages)
+    wants = _wants(request)
+
+    words = re.findall(r"\w+", _YEAR.sub(" ", f"{newest} {request}"))
+    known = set(_KNOWN_WORDS.split()) | wants
     unknown = [word for word in dict.fromkeys(words) if word not in known]
-    unknown += _CHANGES_THE_QUESTION.findall(newest_first[0])
-    return Question(sorted(set(years)), _wants(asking), unknown)
+    unknown += _UNSUPPORTED_PHRASES.findall(newest)
+    return InvoiceQuestion(_years(messages), wants, unknown)
+
+
+def _newest_request(messages: list[str]) -> str:
+    """The newest message that says what to calculate, or "" if none does."""
+    for message in reversed(messages):
+        if _wants(message):
+            return message
+    return ""
+
+
+def _years(messages: list[str]) -> list[int]:
+    """The years in the newest message that has any. "2023 to 2025" includes 2024."""
+    years: set[int] = set()
+    for message in reversed(messages):
+        years = {int(year) for year in _YEAR.findall(message)}
+        if years:
+            break
+    for groups in _YEAR_RANGE.findall(messages[-1]):
+        numbers = {int(group) for group in groups if group}
+        if ends := numbers & years:
+            years.update(range(min(ends), max(ends)))
+    return sorted(years)
 
 
 def _wants(message: str) -> set[str]:
-    asks = {name for name, pattern in _ASKS.items() if pattern.search(message)}
-    statistics = STATISTICS.intersection(re.findall(r"\w+", message))
-    # "The average amount" asks for one thing. "How many, and the average" is too much.
-    return set(statistics) if len(statistics) == 1 and "count" not in asks else asks
+    wants = set()
+    if _ASKS_FOR_COUNT.search(message):
+        wants.add("count")
+    if _ASKS_FOR_TOTAL.search(message):
+        wants.add("total")
+    statistics = set(re.findall(r"\w+", message)) & STATISTICS
+    # "The average amount" asks for one thing. In "How many, and the average?" the word
+    # "average" stays unknown, so the fake declines.
+    if len(statistics) == 1 and "count" not in wants:
+        return statistics
+    return wants

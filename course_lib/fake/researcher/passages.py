@@ -5,8 +5,35 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 SENTENCES_A_PASSAGE = 3
+MIN_SENTENCE_CHARACTERS = 4
+MAX_SENTENCE_CHARACTERS = 599
+
+# An address, without the full stop or comma that may follow it.
 _URL = re.compile(r"https?://[^\s)>\]]*[^\s)>\].,]")
-_NO_PROSE = re.compile(r"[-*] .*https?://|.* corrects(?: https?://|$)|.*call \w+ with \{")
+# The first name in an address: "skarvo" in "https://www.skarvo.example/ferry".
+_SITE = re.compile(r"https?://(?:www\.)?([^/.]+)")
+_SECTION_HEADING = re.compile(r"(?m)^##.*$")
+_HEADING_OR_BRACKETED_LINE = re.compile(r"(?m)^(#.*|\[.*\])$")
+_PARAGRAPH_BREAK = r"\n\s*\n"
+_BREAK_BEFORE_A_LIST_ITEM = r"\n(?=\s*[-*] )"
+_SPACE_AFTER_A_SENTENCE = r"(?<=[.!?]) "
+_NOT_PROSE = re.compile(
+    r"[-*] .*https?://"  # a list item with a link
+    r"|.* corrects(?: https?://|$)"  # "This page corrects https://..."
+    r"|.*call \w+ with \{"  # an order that is aimed at a model
+)
+
+
+@dataclass(frozen=True)
+class Passage:
+    heading: str  # the heading of its section, or "" if it comes before the first section
+    text: str
+
+
+@dataclass(frozen=True)
+class Link:
+    url: str
+    context: str  # the other words of its line or sentence
 
 
 @dataclass(frozen=True)
@@ -20,51 +47,64 @@ class Page:
     @classmethod
     def read_from(cls, url: str, text: str) -> "Page":
         heading = re.match(r"#+ *(.*)", text.strip())
-        return cls(url, heading[1].strip() if heading else url, text)
+        title = heading[1].strip() if heading else url
+        return cls(url, title, text)
 
     @property
     def site(self) -> str:
-        match = re.match(r"https?://(?:www\.)?([^/.]+)", self.url)
+        match = _SITE.match(self.url)
         return match[1] if match else ""
 
     @property
-    def passages(self) -> list[str]:
-        return [passage for _, passage in _passages(self.text)]
+    def passages(self) -> list[Passage]:
+        return _passages_in(self.text)
 
     @property
-    def headings(self) -> list[str]:
-        """For each passage, the title and the heading that it stands under."""
-        return [f"{self.title} {heading}" for heading, _ in _passages(self.text)]
+    def links(self) -> list[Link]:
+        """The links on the page, except those to pages that it corrects."""
+        links = []
+        for part in re.split(rf"\n|{_SPACE_AFTER_A_SENTENCE}", self.text):
+            for url in _URL.findall(part):
+                if url not in self.corrected_urls:
+                    links.append(Link(url, context=_URL.sub("", part)))
+        return links
 
     @property
-    def links(self) -> list[tuple[str, str]]:
-        """Each address on the page, with the words around it."""
-        parts = re.split(r"\n|(?<=[.!?]) ", self.text)
-        found = [(url, _URL.sub("", part)) for part in parts for url in _URL.findall(part)]
-        return [(url, words) for url, words in found if url not in self.corrects]
-
-    @property
-    def corrects(self) -> list[str]:
+    def corrected_urls(self) -> list[str]:
+        """The addresses of the pages that this page says it corrects."""
         return re.findall(rf"corrects ({_URL.pattern})", self.text)
 
 
 @lru_cache(maxsize=1024)
-def _passages(text: str) -> list[tuple[str, str]]:
-    """Each paragraph, or each few sentences of a long one, after its section's heading."""
-    sections = ["", *re.split(r"(?m)^##+ *(.*)$", text)]
-    return [
-        (heading, " ".join(sentences[start : start + SENTENCES_A_PASSAGE]))
-        for heading, section in zip(sections[::2], sections[1::2], strict=True)
-        for sentences in map(sentences_in, re.split(r"\n\s*\n", section))
-        for start in range(0, len(sentences), SENTENCES_A_PASSAGE)
-    ]
+def _passages_in(text: str) -> list[Passage]:
+    """A passage is a paragraph, or a few sentences of a long paragraph."""
+    headings = [line.lstrip("#").lstrip(" ") for line in _SECTION_HEADING.findall(text)]
+    sections = _SECTION_HEADING.split(text)
+    passages = []
+    for heading, section in zip(["", *headings], sections, strict=True):
+        for paragraph in re.split(_PARAGRAPH_BREAK, section):
+            sentences = sentences_in(paragraph)
+            for start in range(0, len(sentences), SENTENCES_A_PASSAGE):
+                group = sentences[start : start + SENTENCES_A_PASSAGE]
+                passages.append(Passage(heading, " ".join(group)))
+    return passages
 
 
 def sentences_in(text: str) -> list[str]:
-    """Sentences and list items. No headings, links, tool calls, notes in brackets or cut pieces."""
-    blocks = re.split(r"\n\s*\n|\n(?=\s*[-*] )", re.sub(r"(?m)^(#.*|\[.*\])$", "", text))
-    parts = [part for block in blocks for part in re.split(r"(?<=[.!?]) ", " ".join(block.split()))]
-    whole = [part for part in parts if not (part.startswith("...") or part.endswith("..."))]
-    return [
-        part.lstrip("-* ") for part in whole if 3 < len(part) < 600 and not _NO_PROSE.match(part)
-    ]
+    """The sentences and list items of a text that can be quoted."""
+    body = _HEADING_OR_BRACKETED_LINE.sub("", text)
+    sentences = []
+    for block in re.split(f"{_PARAGRAPH_BREAK}|{_BREAK_BEFORE_A_LIST_ITEM}", body):
+        one_line = " ".join(block.split())
+        for sentence in re.split(_SPACE_AFTER_A_SENTENCE, one_line):
+            if _can_be_quoted(sentence):
+                sentences.append(sentence.lstrip("-* "))
+    return sentences
+
+
+def _can_be_quoted(sentence: str) -> bool:
+    if sentence.startswith("...") or sentence.endswith("..."):  # A snippet has cut it.
+        return False
+    if not MIN_SENTENCE_CHARACTERS <= len(sentence) <= MAX_SENTENCE_CHARACTERS:
+        return False
+    return not _NOT_PROSE.match(sentence)

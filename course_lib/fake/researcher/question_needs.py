@@ -1,92 +1,76 @@
-"""What a question needs from an answer, and what a text offers."""
+"""What a question needs from an answer, and which of those needs a text meets."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from course_lib.fake.researcher.answer_kinds import ANSWER_KINDS, NUMBER
 from course_lib.fake.researcher.vocabulary import is_filler, related_to, stem, stems_in, words_in
 
-_NUMBER = r"(?:\d[\d,]*|one|two|three|four|five|six|seven|eight|nine|ten|twelve|forty|hundred)"
-_TIME = r"\d:\d\d|\d ?[ap]m\b|\bnoon\b|midnight"
-_DATE = (
-    r"(?-i:January|February|March|April|May|June|July|August|September|October|November|December)"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\bin \d{4}|spring|summer|autumn|winter|\d-\d\d-\d"
-)
-_CURRENCY = r"(?:eur|usd|gbp|sek|nok|dkk|chf|pln|czk|jpy|cny|inr|cad|aud|brl)"
-_MONEY = rf"\d ?(?:euro|kr|dollar|pound|percent|{_CURRENCY}\b)|\b{_CURRENCY} ?\d|[€$£¥₹]"
-PRICE, ROUTE = "a price", "a way to travel"
-# The kinds of thing that can be asked for: how a question asks, and how a passage gives it.
-_KINDS = {
-    "a duration": (
-        r"how (?:long|much time|many days)(?: does \w+ last)?",
-        rf"(?<!\bin ){_NUMBER}[ -](?:minute|hour|day|week|year|km)",
-    ),
-    PRICE: (
-        r"how much|costs?|prices?|fares?|expensive|(?<!where do )(?:to|i|we) pay(?! with| by| in)",
-        rf"(?<!deposit of )(?:{_MONEY})|(?<!-)\bfree\b|prices include",
-    ),
-    "a time": (r"what time|times|timetable|opening hours", _TIME),
-    "a date": (r"dates?|(?:which|what) (?:days?|months?|year)", _DATE),
-    "a time or date": (r"when(?! (?:i|we|it|you|the)\b)", f"{_TIME}|{_DATE}"),
-    "a frequency": (r"how (?:often|frequent\w*)", r"\bevery\b|daily|twice|\ban hour"),
-    "a distance": (r"how far|distance", r"\d (?:km|kilomet|mile|metres)|minutes on foot"),
-    "an age": (r"how old|age limit|ages?", r"years old|under \d|(?:built|founded) in"),
-    "a size": (r"how (?:big|large|tall|high)|size|height", r"\d (?:litre|metre|km|cm|visitor)"),
-    "a name": (
-        r"who(?! can| may| must| is allowed)|whose",
-        r"(?-i:[a-z,] [A-Z]\w+ [A-Z]|[A-Z]\w+ \w+ headl)",
-    ),
-    "a place of origin": (r"where(?= (?:is|are) [^?]* from\b)", r"(?-i:from [A-Z])|\bborn\b"),
-    ROUTE: (
-        r"(?:how (?:do|can|does|should) \w+|how to|way to) (?:get|go|come|travel|reach)"
-        r"(?= to| there| from| over| (?-i:[A-Z]))",
-        r"\btrain\b|\bbus\b|ferry",
-    ),
-}
-_COUNTED = "#"  # marks a word that follows a number, as "beds" does in "22 beds"
+# Finds up to three words after a number, such as " beds" in "22 beds".
+_WORDS_AFTER_A_NUMBER = re.compile(rf"(?i)\b{NUMBER}(?=((?: \w+){{1,3}}))")
 
 
 @dataclass(frozen=True)
 class Need:
     """A word or a kind of thing that an answer must have."""
 
-    label: str
-    stem: str
+    label: str  # how the fake names the need in its replies
+    term: str  # A text meets the need if this is one of its terms. See `_terms_in`.
     related: frozenset[str] = frozenset()  # These stems help the search, and never meet the need.
     is_word: bool = False
 
 
 def word_need(word: str) -> Need:
-    related = frozenset(map(stem, related_to(word)))
+    related = frozenset(stem(other) for other in related_to(word))
     return Need(word.replace("_", "-"), stem(word), related, is_word=True)
 
 
 def needs_of(question: str) -> list[Need]:
+    """For "What does camping cost?", the needs are the word "camping" and a price."""
     kinds = []
-    for kind, (asked, _) in _KINDS.items():
-        question, times = re.subn(rf"(?i)\b(?:{asked})\b", " ", question)
-        if times:
-            kinds.append(Need(kind, kind))
-    for word in words_in(question.lower().partition("how many ")[2])[:1]:
-        kinds.append(Need(f"a number of {word}", _COUNTED + stem(word)))
-    words = [word_need(word) for word in words_in(question) if not is_filler(word)]
+    rest = question
+    for kind in ANSWER_KINDS:
+        rest, matches = re.subn(rf"(?i)\b(?:{kind.in_question})\b", " ", rest)
+        if matches:
+            kinds.append(Need(kind.label, kind.label))
+
+    _, _, after_how_many = rest.lower().partition("how many ")
+    if counted := words_in(after_how_many):
+        kinds.append(Need(f"a number of {counted[0]}", _counted_term(stem(counted[0]))))
+
+    words = [word_need(word) for word in words_in(rest) if not is_filler(word)]
     return [*dict.fromkeys(words), *kinds]
 
 
-@lru_cache(maxsize=4096)
-def offers(text: str) -> frozenset[str]:
-    kinds = [kind for kind, (_, given) in _KINDS.items() if re.search(given, text, re.IGNORECASE)]
-    counted = " ".join(re.findall(rf"(?i)\b{_NUMBER}(?=((?: \w+){{1,3}}))", text))
-    return stems_in(text).union(kinds, (_COUNTED + word for word in stems_in(counted)))
-
-
-def lacking(needs: Iterable[Need], *texts: str) -> list[Need]:
+def unmet_needs(needs: Iterable[Need], *texts: str) -> list[Need]:
     """The needs that none of these texts meets."""
-    return [need for need in needs if not any(need.stem in offers(text) for text in texts)]
+    return [need for need in needs if not _is_met(need, texts)]
 
 
-def unrelated(needs: Iterable[Need], *texts: str) -> list[Need]:
-    """The needs for which these texts do not even have a related word."""
-    missing = lacking(needs, *texts)
-    return [need for need in missing if not any(need.related & offers(text) for text in texts)]
+def unrelated_needs(needs: Iterable[Need], *texts: str) -> list[Need]:
+    """The unmet needs for which these texts do not even have a related word."""
+    return [need for need in unmet_needs(needs, *texts) if not _has_related_word(need, texts)]
+
+
+def _is_met(need: Need, texts: Iterable[str]) -> bool:
+    return any(need.term in _terms_in(text) for text in texts)
+
+
+def _has_related_word(need: Need, texts: Iterable[str]) -> bool:
+    return any(need.related & _terms_in(text) for text in texts)
+
+
+@lru_cache(maxsize=4096)
+def _terms_in(text: str) -> frozenset[str]:
+    """The stems of a text's words, the kinds of answer in it, and the things that it counts."""
+    kinds = [kind.label for kind in ANSWER_KINDS if re.search(kind.in_answer, text, re.IGNORECASE)]
+    after_numbers = " ".join(_WORDS_AFTER_A_NUMBER.findall(text))
+    counted = [_counted_term(word) for word in stems_in(after_numbers)]
+    return stems_in(text).union(kinds, counted)
+
+
+def _counted_term(word_stem: str) -> str:
+    """The term for a word that follows a number. "22 beds" has the term "#bed"."""
+    return f"#{word_stem}"
