@@ -11,11 +11,16 @@ from course_lib.config.keys import hide_keys
 from course_lib.failures import Expected
 from course_lib.models.types import Reply, Request
 
-SHOWN_BEFORE, SHOWN_IN_ALL = 30, 150  # characters, around a difference
+SHOWN_BEFORE = 30  # characters before a difference
+SHOWN_IN_ALL = 150
 
 
 class ReplayError(Expected, ValueError):
     """The request is not one that the recorded model was sent."""
+
+    def __init__(self, problem: str, advice: str = "") -> None:
+        super().__init__(f"{problem}\n{advice}" if advice else problem)
+        self.problem = problem  # for a caller that gives advice of its own
 
 
 class Replay:
@@ -24,14 +29,15 @@ class Replay:
     def __init__(self, run: RunRecord, compared_by: Callable[[str], object] = str) -> None:
         if not run.steps:
             raise ValueError("This run has no steps, so there is nothing to replay.")
-        self._run, self._compared_by = run, compared_by
-        self._recorded = _replies_in(run)
+        self._run = run
+        self._compared_by = compared_by
+        self._recorded: list[tuple[StepRecord, Reply]] = _replies_in(run)
         self._next = 0
 
     def __call__(self, request: Request) -> Reply:
         # Every step is a candidate, so it can start again, or skip a sub-agent's own steps.
-        parts, size = _parts_of(request), len(self._recorded)
-        order = [(self._next + ahead) % size for ahead in range(size)]
+        parts = _parts_of(request)
+        order = [*range(self._next, len(self._recorded)), *range(self._next)]
         for index in order:
             step, reply = self._recorded[index]
             is_as_long = len(step.request.messages) == len(request.messages)
@@ -39,32 +45,45 @@ class Replay:
                 self._next = index + 1
                 return reply
         self._next = 0
-        raise ReplayError(self._why_not(request, [self._recorded[index][0] for index in order]))
+        raise self._error_for(request, [self._recorded[index][0] for index in order])
 
     def _difference(self, step: StepRecord, parts: dict[str, str]) -> str:
         return first_difference(_parts_of(step.request), parts, self._compared_by)
 
-    def _why_not(self, request: Request, steps: list[StepRecord]) -> str:
-        def likeness(step: StepRecord) -> tuple[int, int]:
-            recorded = list(map(self._compared_by, _messages_of(step.request).values()))
-            return _alike_at_the_start(recorded, sent), -abs(len(recorded) - len(sent))
+    def _error_for(self, request: Request, steps: list[StepRecord]) -> ReplayError:
+        """It describes the difference from the recorded step that is most like the request."""
+        sent = self._comparable_messages(request)
 
-        sent = list(map(self._compared_by, _messages_of(request).values()))
+        def shared_messages(step: StepRecord) -> int:
+            return _alike_at_the_start(self._comparable_messages(step.request), sent)
+
+        def likeness(step: StepRecord) -> tuple[int, int]:
+            difference_in_length = abs(len(step.request.messages) - len(sent))
+            return shared_messages(step), -difference_in_length
+
         step = max(steps, key=likeness)
-        only_adds_messages = len(sent) > likeness(step)[0] == len(step.request.messages)
+        recorded = len(step.request.messages)
+        only_adds_messages = shared_messages(step) == recorded and len(sent) > recorded
         if step is self._run.steps[-1] and only_adds_messages:
-            if self._run.stop_reason == "error":
-                return f"The recording ends here, with this error. {self._run.stop_detail}"
-            return (
-                f"The recording ends after {counted(step.number, 'step')}, as "
-                f"{self._run.stop_reason}, but the agent asks for one more reply. Give it the "
-                "limits and the ending that it had then, or record a new run."
-            )
+            return self._error_at_the_end()
         difference = self._difference(step, _parts_of(request))
-        return (
-            f"Step {step.number} is not as it was recorded. {difference}\n"
-            "A replay knows only the recorded replies. Undo the change, or record a new run."
+        return ReplayError(
+            f"Step {step.number} is not as it was recorded. {difference}",
+            "A replay knows only the recorded replies. Undo the change, or record a new run.",
         )
+
+    def _error_at_the_end(self) -> ReplayError:
+        run = self._run
+        if run.stop_reason == "error":
+            return ReplayError(f"The recording ends here, with this error. {run.stop_detail}")
+        return ReplayError(
+            f"The recording ends after {counted(run.steps[-1].number, 'step')}, as "
+            f"{run.stop_reason}, but the agent asks for one more reply. Give it the "
+            "limits and the ending that it had then, or record a new run."
+        )
+
+    def _comparable_messages(self, request: Request) -> list[object]:
+        return [self._compared_by(text) for text in _messages_of(request).values()]
 
     def __repr__(self) -> str:
         return f"<replay of {counted(len(self._run.steps), 'step')}>"
@@ -84,27 +103,37 @@ def first_difference(
 ) -> str:
     """Three lines on the first part that differs, or nothing if none does."""
     for place in recorded | now:
-        old, new = recorded.get(place, ""), now.get(place, "")
+        old = recorded.get(place, "")
+        new = now.get(place, "")
         if compared_by(old) != compared_by(new):
             start = max(0, _alike_at_the_start(old, new) - SHOWN_BEFORE)
-            old, new = (_excerpt(text, start) for text in (old, new))
-            return f"The first difference is in {place}.\n  recorded: {old}\n  now:      {new}"
+            return (
+                f"The first difference is in {place}.\n"
+                f"  recorded: {_excerpt(old, start)}\n"
+                f"  now:      {_excerpt(new, start)}"
+            )
     return ""
 
 
 def _alike_at_the_start(old: Sequence[object], new: Sequence[object]) -> int:
+    """The number of items before the first difference."""
     shorter = min(len(old), len(new))
-    return next((index for index in range(shorter) if old[index] != new[index]), shorter)
+    for index in range(shorter):
+        if old[index] != new[index]:
+            return index
+    return shorter
 
 
 def _excerpt(text: str, start: int) -> str:
     end = start + SHOWN_IN_ALL
     shown = text[start:end].replace("\n", r"\n").replace("\r", r"\r") or "(nothing)"
-    return f"{'...' if start else ''}{shown}{'...' if text[end:] else ''}"
+    before = "..." if start > 0 else ""
+    after = "..." if end < len(text) else ""
+    return f"{before}{shown}{after}"
 
 
 def _replies_in(run: RunRecord) -> list[tuple[StepRecord, Reply]]:
-    """In the order in which they were given, with those of sub-agents."""
+    """Each step with its reply, also those of sub-agents, in the order in which they came."""
     replies = []
     for step in run.steps:
         was_cut = step is run.steps[-1] and run.stop_reason == "cut_off"
@@ -118,7 +147,8 @@ def _replies_in(run: RunRecord) -> list[tuple[StepRecord, Reply]]:
         )
         replies.append((step, reply))
         for result in step.tool_results:
-            replies += _replies_in(result.sub_run) if result.sub_run else []
+            if result.sub_run:
+                replies += _replies_in(result.sub_run)
     return replies
 
 

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 
 
 def advice_on(error: BaseException) -> str:
-    said = str(error)
     match error:
         case SystemExit():
             return "Leave the function with `return`. exit() would end the whole program."
@@ -27,35 +26,64 @@ def advice_on(error: BaseException) -> str:
             return "A list, tuple or text was shorter than your code expects."
         case AttributeError(obj=dict() as found, name=str(name)) if name in found:
             return f'That is a dict, so write `["{name}"]` in place of `.{name}`.'
-        case AttributeError(obj=found) if names := _fields_of(found):
-            fields_there = ", ".join(f"`.{name}`" for name in names)
-            return f"That is a {type(found).__name__}. It has {fields_there}."
-        case TypeError() if "is not subscriptable" in said and "NoneType" not in said:
+        case AttributeError(obj=found):
+            return _list_of_fields(found)
+        case TypeError() if _is_about_brackets(error):
             return "That is not a dict or a list, so `[...]` does not work on it."
     return ""
 
 
+def _is_about_brackets(error: TypeError) -> bool:
+    # Python gives this fact only in its message. If the message changes, there is no hint.
+    return "is not subscriptable" in str(error) and "NoneType" not in str(error)
+
+
 def _why_unbound(error: UnboundLocalError) -> str:
     """It names `nonlocal` only if the outer function really has a variable of that name."""
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    name = re.search(r"'(\w+)'", str(error))
-    if frames and name:
-        outer_name, is_inner, _ = frames[-1].f_code.co_qualname.partition(".<locals>.")
-        outer = getattr(frames[-1].f_globals.get(outer_name), "__code__", None)
-        if is_inner and outer and name[1] in outer.co_varnames + outer.co_cellvars:
-            return f"To change `{name[1]}` of the outer function, declare it `nonlocal`."
+    # Python gives the variable's name only in its message: `error.name` is not always set.
+    quoted = re.search(r"'(?P<name>\w+)'", str(error))
+    if quoted and quoted["name"] in _variables_of_outer_function(error):
+        return f"To change `{quoted['name']}` of the outer function, declare it `nonlocal`."
     return "That variable is read before this function has given it a value."
+
+
+def _variables_of_outer_function(error: BaseException) -> tuple[str, ...]:
+    """This is empty unless the error was raised in a function inside another function."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    if not frames:
+        return ()
+    innermost = frames[-1]
+    outer_name, _, inner_name = innermost.f_code.co_qualname.partition(".<locals>.")
+    outer = innermost.f_globals.get(outer_name)
+    if not inner_name or not inspect.isfunction(outer):
+        return ()
+    return outer.__code__.co_varnames + outer.__code__.co_cellvars
+
+
+def _list_of_fields(value: object) -> str:
+    names = _fields_of(value)
+    if not names:
+        return ""
+    listed = ", ".join(f"`.{name}`" for name in names)
+    return f"That is a {type(value).__name__}. It has {listed}."
+
+
+def _fields_of_model(model: BaseModel) -> list[str]:
+    """With those of the models inside it, such as "function.name" for a tool call."""
+    names = []
+    for name in type(model).model_fields:
+        value = getattr(model, name)
+        if isinstance(value, BaseModel):
+            names += [f"{name}.{inner}" for inner in type(value).model_fields]
+        else:
+            names.append(name)
+    return names
 
 
 def _fields_of(value: object) -> list[str]:
     if isinstance(value, BaseModel):
-        pairs = [(name, getattr(value, name)) for name in type(value).model_fields]
-        return [
-            f"{name}.{inner}".rstrip(".")
-            for name, field in pairs
-            for inner in (type(field).model_fields if isinstance(field, BaseModel) else [""])
-        ]
+        return _fields_of_model(value)
     if not is_dataclass(value):
         return []
-    computed = inspect.getmembers(type(value), lambda member: isinstance(member, property))
-    return [field.name for field in fields(value)] + [name for name, _ in computed]
+    properties = inspect.getmembers(type(value), lambda member: isinstance(member, property))
+    return [field.name for field in fields(value)] + [name for name, _ in properties]

@@ -3,44 +3,82 @@
 import re
 from pathlib import Path
 
+from course_lib.files import read_text
 from course_lib.homework.exercise import Wrong, demand
 
-_LOG = re.compile(r"(?ms)^[ >]*step 1 (?= |[^\n]*tokens).*?\w+ after (\d+) steps?")
+_HEADINGS = ("Tools", "Stop strategy", "Example run")
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+# A whole line, such as "## Tools", "**2. Stop strategy:**" or "Example run".
+_HEADING = re.compile(r"[ #*\d.]*(?P<name>tools|stop strategy|example run)[ :*#]*", re.IGNORECASE)
+# The start of a list item or a table row, such as "- `done`", "1. **`world.done`" or "| `done`".
+_ITEM = re.compile(
+    r"""
+    ^(?P<indent>[ ]*)
+    (?:[-*+|]|\d+\.) \s*    # a bullet, the edge of a table or a number
+    \** `                   # perhaps bold, and then a backtick
+    (?:\w+\.)* (?P<name>\w+)
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+
+# The rest reads a log that a student has pasted. It is stored text, so it has no other form.
+# Each line may be quoted with ">". "step 1" counts only with two spaces or "tokens" after it,
+# because a student's own sentence may start with "step 1" too.
+_STEP = re.compile(r"^[ >]*step (\d+) (?= |.*tokens)", re.MULTILINE)
+_CALL = re.compile(r"^[ >]*calls +(\w+)\(", re.MULTILINE)
+# From the line of step 1 to the ending, such as "Done after 6 steps".
+_LOG = re.compile(
+    r"^[ >]*step 1 (?= |[^\n]*tokens).*?\w+ after (?P<steps>\d+) steps?", re.MULTILINE | re.DOTALL
+)
 
 
 def sections_of_agent_md() -> dict[str, str]:
-    path = next((path for path in Path().iterdir() if path.name.lower() == "agent.md"), None)
-    try:
-        text = (path or Path("AGENT.md")).read_text(encoding="utf-8-sig")
-    except FileNotFoundError:
-        raise Wrong("a file AGENT.md", "none", "Keep AGENT.md beside this notebook.") from None
-    except UnicodeDecodeError:
-        raise Wrong("UTF-8 text", "another encoding", "Save AGENT.md again as UTF-8.") from None
-    text = re.sub(r"(?s)<!--.*?-->", "", text)
-    heading = r"(?im)^[ #*\d.]*(tools|stop strategy|example run)[ :*#]*$"
-    _, *parts = re.split(heading, text)
-    sections = {name.lower(): body for name, body in zip(parts[::2], parts[1::2], strict=True)}
+    """The text under each of the three headings, by the heading in small letters."""
+    sections = _split_at_headings(_COMMENT.sub("", _read_agent_md()))
     if sections and all(body.strip() == "YOUR ANSWER HERE" for body in sections.values()):
         raise NotImplementedError("Write your text in AGENT.md, and save that file.")
-    for name in ("Tools", "Stop strategy", "Example run"):
-        demand(
-            name.lower() in sections, f"a heading '## {name}'", "none", "Keep the three headings."
-        )
+    for name in _HEADINGS:
+        hint = "Keep the three headings."
+        demand(name.lower() in sections, f"a heading '## {name}'", "none", hint)
+    return sections
+
+
+def _read_agent_md() -> str:
+    paths = [path for path in Path().iterdir() if path.name.lower() == "agent.md"]
+    if not paths:
+        raise Wrong("a file AGENT.md", "none", "Keep AGENT.md beside this notebook.")
+    try:
+        return read_text(paths[0])
+    except ValueError:
+        raise Wrong("UTF-8 text", "another encoding", "Save AGENT.md again as UTF-8.") from None
+
+
+def _split_at_headings(text: str) -> dict[str, str]:
+    sections = {}
+    name = None
+    for line in text.split("\n"):
+        heading = _HEADING.fullmatch(line)
+        if heading:
+            name = heading["name"].lower()
+            sections[name] = ""
+        elif name is not None:
+            sections[name] += f"{line}\n"
     return sections
 
 
 def listed_tools(section: str) -> set[str]:
     """The names in backticks that open the items of a list or a table. Sub-items do not count."""
-    items = re.findall(r"(?m)^( *)(?:[-*+|]|\d+\.)\s*\**`(?:\w+\.)*(\w+)", section)
-    outermost = min((indent for indent, _ in items), default="")
-    return {name for indent, name in items if indent == outermost}
+    items = list(_ITEM.finditer(section))
+    outermost = min((item["indent"] for item in items), default="")
+    return {item["name"] for item in items if item["indent"] == outermost}
 
 
 def whole_logs(section: str) -> list[list[str]]:
     """For each log that has all its steps, the names of the tools that it calls."""
-    return [
-        re.findall(r"(?m)^[ >]*calls +(\w+)\(", log[0])
-        for log in _LOG.finditer(section)
-        if re.findall(r"(?m)^[ >]*step (\d+) (?= |.*tokens)", log[0])
-        == [str(number) for number in range(1, min(int(log[1]), 999) + 1)]
-    ]
+    logs = []
+    for log in _LOG.finditer(section):
+        numbers = [int(number) for number in _STEP.findall(log.group())]
+        has_no_gap = numbers == list(range(1, len(numbers) + 1))
+        if has_no_gap and len(numbers) == int(log["steps"]):
+            logs.append(_CALL.findall(log.group()))
+    return logs

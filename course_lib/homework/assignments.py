@@ -1,39 +1,57 @@
 """What counts: the assignments of class.toml, or else the list in assigned.txt."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+import re
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import combinations
 from pathlib import Path
 
 from course_lib.config.class_file import Assignment, ClassFile, advice_from, read_class_file
+from course_lib.files import decode_text
 from course_lib.homework.catalogue import exercises, exercises_in, find
 
 ASSIGNED_FILE = "assigned.txt"
 
 
+@dataclass(frozen=True)
+class _Entry:
+    """The name of an exercise or a notebook, as an instructor typed it."""
+
+    text: str
+    place: str  # where it was typed, for an error message
+
+
 def assignments_in(folder: Path) -> list[Assignment]:
-    """For `exercises` or `solutions`, which stand beside class.toml."""
+    """The assignments for the folder `exercises` or `solutions`. class.toml is in its parent."""
     path = folder / ASSIGNED_FILE
-    plan = read_class_file(folder.resolve().parent)
-    return assignments_of(plan, path.read_bytes() if path.exists() else None, str(path))
+    listed = path.read_bytes() if path.exists() else None
+    return assignments_of(read_class_file(folder.resolve().parent), listed, str(path))
 
 
 def assignments_of(plan: ClassFile, listed: bytes | None, path: str) -> list[Assignment]:
-    """With each exercise by its id. One that names no exercises gets those that are `listed`."""
+    """The assignments of class.toml, each with the ids of its exercises.
+
+    One that names no exercises gets those of assigned.txt, which holds `listed` and is at `path`.
+    """
     assignments = []
     for assignment in plan.assignments or [Assignment()]:
-        place = f"class.toml, assignments.{assignment.name}.exercises"
-        names = [(place, name) for name in assignment.exercises] or _lines_of(listed, path)
-        assignments.append(replace(assignment, exercises=_ids(names)))
+        if assignment.exercises:
+            place = f"class.toml, assignments.{assignment.name}.exercises"
+            entries = [_Entry(name, place) for name in assignment.exercises]
+        else:
+            entries = _entries_in(listed, path)
+        assignments.append(replace(assignment, exercises=_ids_of(entries)))
     return assignments
 
 
 def chosen(assignments: list[Assignment], name: str) -> Assignment:
+    """The assignment of this name. The name may be empty if there is only one assignment."""
     known = [assignment.name for assignment in assignments]
-    fitting = [a for a in assignments if a.name == name] or [
-        a for a in assignments if name.casefold() in ("", a.name.casefold())
-    ]
+    if name in known:
+        return assignments[known.index(name)]
+    fitting = assignments
+    if name:
+        fitting = [each for each in assignments if each.name.casefold() == name.casefold()]
     if len(fitting) == 1:
         return fitting[0]
     if not name:
@@ -42,17 +60,23 @@ def chosen(assignments: list[Assignment], name: str) -> Assignment:
     raise ValueError(f"class.toml has no assignment {name!r:.60}. {advice}")
 
 
-def doubts_about(assignments: list[Assignment]) -> list[str]:
-    """What is allowed, but is more often a slip."""
-    doubts = [doubt for assignment in assignments for doubt in unmarked_text(assignment)]
+def warnings_about(assignments: list[Assignment]) -> list[str]:
+    """Warnings about what is allowed, but is usually a mistake."""
+    warnings = []
+    for assignment in assignments:
+        warnings += unmarked_text(assignment)
     for one, other in combinations(assignments, 2):
-        if both := [name for name in one.exercises if name in other.exercises]:
-            doubts.append(f"Counted in both {one.name} and {other.name}: {', '.join(both)}.")
-    past = [a for a in assignments if a.due and a.due.date() < date.today()]
-    return doubts + [f"The deadline of {a.name} has passed: {a.deadline}." for a in past]
+        both = [name for name in one.exercises if name in other.exercises]
+        if both:
+            warnings.append(f"Counted in both {one.name} and {other.name}: {', '.join(both)}.")
+    for assignment in assignments:
+        if assignment.due and assignment.due.date() < date.today():
+            warnings.append(f"The deadline of {assignment.name} has passed: {assignment.deadline}.")
+    return warnings
 
 
 def unmarked_text(assignment: Assignment) -> list[str]:
+    """A warning if class.toml assigns AGENT.md and has no points for its text, or else nothing."""
     if not assignment.name or assignment.manual_points or "agent_md" not in assignment.exercises:
         return []
     return [
@@ -61,30 +85,50 @@ def unmarked_text(assignment: Assignment) -> list[str]:
     ]
 
 
-def _lines_of(data: bytes | None, path: str) -> list[tuple[str, str]]:
+def _entries_in(data: bytes | None, path: str) -> list[_Entry]:
     if data is None:
         raise ValueError(f"{path} is missing. It lists the assigned exercises, one a line.")
-    try:
-        lines = [line.partition("#")[0] for line in data.decode("utf-8-sig").splitlines()]
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not saved as UTF-8. Save it again as UTF-8.") from None
-    names = [(f"{path}, line {n}", line) for n, line in enumerate(lines, start=1) if line.strip()]
-    if not names:
+    entries = []
+    for number, line in enumerate(decode_text(data, path).splitlines(), start=1):
+        text, _, _comment = line.partition("#")
+        if text.strip():
+            entries.append(_Entry(text, f"{path}, line {number}"))
+    if not entries:
         raise ValueError(f"{path} assigns nothing. List at least one exercise in it.")
-    return names
+    return entries
 
 
-def _ids(names: Iterable[tuple[str, str]]) -> tuple[str, ...]:
-    """A notebook's name, or its start such as hw03, stands for all but its bonus exercises."""
-    notebooks = {e.notebook.lower(): e.notebook for e in exercises().values()}
-    numbered = {n[:4]: n for n in notebooks if n[2:4].isdigit()}
-    notebooks |= numbered | {start.replace("hw0", "hw"): n for start, n in numbered.items()}
+def _ids_of(entries: list[_Entry]) -> tuple[str, ...]:
+    """The ids that these entries stand for, each once and in the order of the course."""
     ids: set[str] = set()
-    for place, typed in names:
-        name = typed.strip().lower().removesuffix(".ipynb")
+    for entry in entries:
         try:
-            whole = exercises_in(notebooks[name]) if name in notebooks else []
-            ids |= {e.id for e in whole if not e.is_bonus} or {find(name).id}
+            ids.update(_ids_named(entry.text))
         except ValueError as error:
-            raise ValueError(f"{place}: {error}") from None
+            raise ValueError(f"{entry.place}: {error}") from None
     return tuple(exercise_id for exercise_id in exercises() if exercise_id in ids)
+
+
+def _ids_named(text: str) -> list[str]:
+    """A notebook's name stands for all its exercises that are not a bonus."""
+    name = text.strip().lower().removesuffix(".ipynb")
+    notebook = _notebooks_by_name().get(name)
+    if notebook is not None:
+        ids = [exercise.id for exercise in exercises_in(notebook) if not exercise.is_bonus]
+        if ids:
+            return ids
+    return [find(name).id]
+
+
+def _notebooks_by_name() -> dict[str, str]:
+    """hw03_step_cap_and_budget can also be called hw03 or hw3."""
+    notebooks = {}
+    for exercise in exercises().values():
+        name = exercise.notebook.lower()
+        notebooks[name] = exercise.notebook
+        numbered = re.match(r"..\d\d", name)  # such as "hw03"
+        if numbered:
+            short_name = numbered.group()
+            notebooks[short_name] = exercise.notebook
+            notebooks[short_name.replace("hw0", "hw")] = exercise.notebook
+    return notebooks

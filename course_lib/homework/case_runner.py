@@ -30,6 +30,8 @@ class Doubtful(Wrong):
 
 @dataclass(frozen=True)
 class Outcome:
+    """How an answer did. If it failed, this describes the first case that it failed."""
+
     status: Status
     case: str = ""
     expected: str = ""
@@ -47,11 +49,14 @@ class Outcome:
         return {label: text for label, text in parts.items() if text}
 
     def __str__(self) -> str:
-        return "\n".join([self.status, *(f"  {k}: {text}" for k, text in self.lines.items())])
+        details = [f"  {label}: {text}" for label, text in self.lines.items()]
+        return "\n".join([self.status, *details])
 
 
 def judge(exercise: Exercise, namespace: Namespace, hidden: Cases | None = None) -> Outcome:
-    if missing := [name for name in exercise.needs if name not in namespace]:
+    """Try the answer in `namespace` on the visible cases, and then on the hidden ones."""
+    missing = [name for name in exercise.needs if name not in namespace]
+    if missing:
         hint = f"`{missing[0]}` is not defined. Run the cell that defines it, and keep its name."
         return Outcome("not started", hint=hint)
     answers = [namespace[name] for name in exercise.needs]
@@ -61,15 +66,29 @@ def judge(exercise: Exercise, namespace: Namespace, hidden: Cases | None = None)
             continue
         if any(map(_has_blank, answers)):
             return Outcome("not started", hint="Fill in each `...`, and run that cell again.")
-        return outcome if outcome.status == "not started" else replace(outcome, case=label)
+        if outcome.status == "not started":
+            return outcome
+        return replace(outcome, case=label)
     for values in (hidden or {}).values():
         outcome = _try_case(exercise, answers, values, namespace)
         if outcome.status != "passed":
-            case = "a hidden case: the same task as the visible ones, with other values"
-            hint = "" if outcome.expected == _NO_ERROR else outcome.hint  # It may quote a value.
-            outcome = replace(outcome, expected="", got="", printed="", run=None)
-            return replace(outcome, case=case, hint=hint, is_hidden_case=True)
+            return _without_the_case(outcome)
     return Outcome("passed")
+
+
+def _without_the_case(outcome: Outcome) -> Outcome:
+    """The outcome of a hidden case, with nothing left that could show its values."""
+    is_an_error = outcome.expected == _NO_ERROR
+    return replace(
+        outcome,
+        case="a hidden case: the same task as the visible ones, with other values",
+        expected="",
+        got="",
+        hint="" if is_an_error else outcome.hint,  # Advice on an error may quote a value.
+        printed="",
+        run=None,
+        is_hidden_case=True,
+    )
 
 
 def _try_case(
@@ -79,8 +98,14 @@ def _try_case(
     try:
         run_guarded(partial(exercise.judge, *answers, **values), printed, exercise.seconds)
     except Wrong as wrong:
-        outcome = Outcome("not yet", "", wrong.expected, wrong.got, wrong.hint, run=wrong.run)
-        outcome = replace(outcome, is_in_doubt=isinstance(wrong, Doubtful))
+        outcome = Outcome(
+            "not yet",
+            expected=wrong.expected,
+            got=wrong.got,
+            hint=wrong.hint,
+            run=wrong.run,
+            is_in_doubt=isinstance(wrong, Doubtful),
+        )
     except NotImplementedError as stub:
         hint = "Put your code in place of `raise NotImplementedError()`, and run that cell again."
         outcome = Outcome("not started", hint=str(stub) or hint)
@@ -93,7 +118,7 @@ def _try_case(
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        got = f"{type(error).__name__}: {error!s:.500}{_place(error, namespace)}"
+        got = f"{type(error).__name__}: {error!s:.500}{_line_of(error, namespace)}"
         outcome = Outcome("not yet", expected=_NO_ERROR, got=got, hint=advice_on(error))
     else:
         return Outcome("passed")
@@ -120,22 +145,24 @@ def _after_a_stop(stop: Endless, exercise: Exercise) -> Outcome:
     )
 
 
-def _place(error: BaseException, namespace: Namespace) -> str:
-    """The student's own innermost line, without any of our frames."""
-    frames = traceback.walk_tb(error.__traceback__)
-    # The notebook's own frames, also when `namespace` is a copy of its globals.
-    own = [(f, n) for f, n in frames if f.f_globals.get("__name__") == namespace.get("__name__")]
-    if not own:
-        return ""
-    frame, number = own[-1]
-    line = linecache.getline(frame.f_code.co_filename, number).strip()
-    return f"\nin {frame.f_code.co_name}, line {number}: {line}".removesuffix(": ")
+def _line_of(error: BaseException, namespace: Namespace) -> str:
+    """The student's innermost line in the traceback, as text to add to the error's message."""
+    for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
+        # Compare the module's name, because `namespace` may be a copy of the notebook's globals.
+        if frame.f_globals.get("__name__") == namespace.get("__name__"):
+            place = f"\nin {frame.f_code.co_name}, line {number}"
+            line = linecache.getline(frame.f_code.co_filename, number).strip()
+            return f"{place}: {line}" if line else place
+    return ""
 
 
 def _has_blank(answer: object) -> bool:
+    """Whether a function, or a table of answers, still has a `...` to fill in."""
     code = getattr(answer, "__code__", answer)
     if isinstance(code, CodeType):
-        return any(map(_has_blank, code.co_consts))
-    if isinstance(answer, dict | tuple):
-        return any(map(_has_blank, answer.values() if isinstance(answer, dict) else answer))
+        return _has_blank(code.co_consts)
+    if isinstance(answer, dict):
+        return any(_has_blank(value) for value in answer.values())
+    if isinstance(answer, tuple):
+        return any(_has_blank(value) for value in answer)
     return answer is ...

@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
 
+from course_lib.files import read_text
 from course_lib.homework import checks
 from course_lib.homework.exercise import Exercise, Sheet
 
@@ -21,10 +22,13 @@ def exercises() -> dict[str, Exercise]:
 
 @cache
 def built_in() -> dict[str, Exercise]:
-    modules = [import_module(f"{checks.__name__}.{m.name}") for m in iter_modules(checks.__path__)]
-    sheets: list[Sheet] = [module.sheet for module in modules]
-    sheets.sort(key=lambda sheet: (not sheet.notebook.startswith("hw"), sheet.notebook))
-    return {exercise.id: exercise for sheet in sheets for exercise in sheet.exercises}
+    sheets: list[Sheet] = []
+    for module in iter_modules(checks.__path__):
+        sheets.append(import_module(f"{checks.__name__}.{module.name}").sheet)
+    sheets.sort(key=lambda sheet: sheet.notebook)
+    numbered = [sheet for sheet in sheets if sheet.notebook.startswith("hw")]
+    others = [sheet for sheet in sheets if sheet not in numbered]
+    return {exercise.id: exercise for sheet in numbered + others for exercise in sheet.exercises}
 
 
 def exercises_in(notebook: str) -> list[Exercise]:
@@ -41,14 +45,20 @@ def find(exercise_id: str) -> Exercise:
 
 def add(exercise: Exercise) -> None:
     """Adding it again replaces it, so that its cell can be run twice."""
-    if exercise.id in built_in() or _added.get(exercise.id, exercise).notebook:
+    earlier = exercises().get(exercise.id)
+    if earlier and earlier.notebook:  # Only one that was just defined has no notebook yet.
         raise ValueError(f"There is an exercise {exercise.id!r} already. Choose another name.")
     _added[exercise.id] = exercise
 
 
 def own_checks_in(folder: Path) -> dict[str, str]:
-    paths = sorted(folder.glob(f"{OWN_CHECKS}/*.py"))
-    return {path.stem: path.read_text("utf-8-sig") for path in paths if "." not in path.stem}
+    """The code of the instructor's own checks, by the name of their notebook."""
+    code_by_notebook = {}
+    for path in sorted(folder.glob(f"{OWN_CHECKS}/*.py")):
+        is_a_copy = "." in path.stem  # such as hw20.old.py, or a hidden file
+        if not is_a_copy:
+            code_by_notebook[path.stem] = read_text(path)
+    return code_by_notebook
 
 
 def use_own_checks(code_by_notebook: Mapping[str, str]) -> None:
@@ -62,4 +72,5 @@ def use_own_checks(code_by_notebook: Mapping[str, str]) -> None:
                 f"The check of {notebook}.ipynb does not run: {type(error).__name__}: {error}\n"
                 "Its cell must import or define all that it uses."
             ) from None
-        _added.update({e.id: replace(e, notebook=notebook) for e in exercises_in("")})
+        for exercise in exercises_in(""):
+            _added[exercise.id] = replace(exercise, notebook=notebook)

@@ -21,14 +21,17 @@ class Wrong(Exception):
     """
 
     def __init__(self, expected: str, got: str, hint: str, run: Run | None = None) -> None:
-        self.expected, self.got, self.hint, self.run = expected, got, hint, run
+        self.expected = expected
+        self.got = got
+        self.hint = hint
+        self.run = run
 
 
 @dataclass(frozen=True)
 class Exercise:
     id: str
     notebook: str
-    needs: Sequence[str]
+    needs: Sequence[str]  # the names that the student must define
     points: int
     hints: Sequence[str]
     cases: Cases
@@ -57,19 +60,18 @@ class Sheet:
         """Register a judge. Its name is the exercise's id; `needs` lists names, space-separated."""
 
         def register(judge: Judge) -> Judge:
-            self.exercises.append(
-                Exercise(
-                    judge.__name__,
-                    self.notebook,
-                    needs.split(),
-                    points,
-                    hints,
-                    cases,
-                    judge,
-                    bonus,
-                    seconds,
-                )
+            exercise = Exercise(
+                id=judge.__name__,
+                notebook=self.notebook,
+                needs=needs.split(),
+                points=points,
+                hints=hints,
+                cases=cases,
+                judge=judge,
+                is_bonus=bonus,
+                seconds=seconds,
             )
+            self.exercises.append(exercise)
             return judge
 
         return register
@@ -86,6 +88,7 @@ def expect(what: str, got: object, wanted: object, hint: str = "", run: Run | No
 def demand(
     holds: object, expected: str, got: object, hint: str = "", run: Run | None = None
 ) -> None:
+    """Fail the case unless `holds` is true. `expected` and `got` are shown to the student."""
     if not holds:
         raise Wrong(expected, f"{got!s:.400}", hint, run)
 

@@ -14,7 +14,7 @@ _VALUES = ("expected", "got")
 
 
 @dataclass(frozen=True, repr=False)
-class Shown:
+class Feedback:
     """HTML for a notebook, and the same in plain text for a terminal."""
 
     text: str
@@ -32,8 +32,7 @@ def outcome_card(title: str, outcome: Outcome, note: str = "") -> str:
     aside = markup.quiet(f" · {note}") if note else ""
     html = markup.row(outcome.status, colour, f"<b>{escape(title)}</b>{aside}")
     for label, text in outcome.lines.items():
-        body = markup.text(text, code=True, fold_after=900) if label in _VALUES else _prose(text)
-        html += markup.row(label, BLUE if label == "hint" else GREY, body)
+        html += _detail_row(label, text)
     if outcome.printed:
         html += markup.fold("What your code printed", markup.text(outcome.printed, code=True))
     if outcome.run:
@@ -41,9 +40,15 @@ def outcome_card(title: str, outcome: Outcome, note: str = "") -> str:
     return markup.card(html, colour)
 
 
-def message(label: str, text: str) -> Shown:
+def _detail_row(label: str, text: str) -> str:
+    if label in _VALUES:
+        return markup.row(label, GREY, markup.text(text, code=True, fold_after=900))
+    return markup.row(label, BLUE if label == "hint" else GREY, _prose(text))
+
+
+def message(label: str, text: str) -> Feedback:
     html = markup.card(markup.row(label, BLUE, _prose(text)), BLUE)
-    return Shown(f"{label}: {text}", html)
+    return Feedback(f"{label}: {text}", html)
 
 
 def _prose(text: str) -> str:

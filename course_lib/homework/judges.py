@@ -5,7 +5,10 @@ from collections.abc import Callable, Sequence
 
 from course_lib.homework import catalogue
 from course_lib.homework.exercise import Cases, Exercise, Judge, demand, expect
-from course_lib.homework.props import Actor, first_stop, history, overrides_along, played
+from course_lib.homework.toolkit.actor import Actor, played
+from course_lib.homework.toolkit.messages import history
+from course_lib.homework.toolkit.overrides import overrides_along
+from course_lib.homework.toolkit.stop_conditions import first_stop
 
 __all__ = [
     "Actor",
@@ -23,24 +26,48 @@ def exercise(
     name: str, *, needs: str, points: int, hints: Sequence[str], cases: Cases, bonus: bool = False
 ) -> Callable[[Judge], Judge]:
     """Make a function the judge of an exercise. It gets the answers in `needs`, and a case."""
-    rules = {
-        "Its name must be in small letters, digits and _.": re.fullmatch(r"[a-z]\w*", name, re.A)
-        and name.islower(),
-        "`needs` is the name that the student defines, in quotes.": isinstance(needs, str)
-        and needs.split()
-        and all(map(str.isidentifier, needs.split())),
-        "`points` must be a whole number above 0.": isinstance(points, int) and points > 0,
-        "`hints` is a list of texts, in [ ].": isinstance(hints, list | tuple),
-        '`cases` needs at least one case, such as {"a label": {"n": 3}}.': isinstance(cases, dict)
-        and cases
-        and all(isinstance(case, dict) for case in cases.values()),
-    }
-    for rule, holds in rules.items():
-        if not holds:
-            raise ValueError(f"The exercise {name!r}: {rule}")
+    problem = _problem_with(name, needs, points, hints, cases)
+    if problem:
+        raise ValueError(f"The exercise {name!r}: {problem}")
 
     def register(judge: Judge) -> Judge:
-        catalogue.add(Exercise(name, "", needs.split(), points, hints, cases, judge, bonus))
+        added = Exercise(
+            id=name,
+            notebook="",  # The catalogue fills this in when it loads the notebook's checks.
+            needs=needs.split(),
+            points=points,
+            hints=hints,
+            cases=cases,
+            judge=judge,
+            is_bonus=bonus,
+        )
+        catalogue.add(added)
         return judge
 
     return register
+
+
+def _problem_with(name: str, needs: object, points: object, hints: object, cases: object) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        return "Its name must be in small letters, digits and _."
+    if not _are_names(needs):
+        return "`needs` is the name that the student defines, in quotes."
+    if not isinstance(points, int) or points <= 0:
+        return "`points` must be a whole number above 0."
+    if not isinstance(hints, list | tuple):
+        return "`hints` is a list of texts, in [ ]."
+    if not _are_cases(cases):
+        return '`cases` needs at least one case, such as {"a label": {"n": 3}}.'
+    return ""
+
+
+def _are_names(needs: object) -> bool:
+    if not isinstance(needs, str) or not needs.strip():
+        return False
+    return all(name.isidentifier() for name in needs.split())
+
+
+def _are_cases(cases: object) -> bool:
+    if not isinstance(cases, dict) or not cases:
+        return False
+    return all(isinstance(case, dict) for case in cases.values())

@@ -1,8 +1,8 @@
 """What a homework notebook calls. Only `require`, the hidden check, ever raises."""
 
-import sys
+import inspect
 from collections import Counter
-from contextlib import AbstractContextManager, chdir
+from contextlib import AbstractContextManager, chdir, nullcontext
 from pathlib import Path
 
 from course_lib.agent.log import counted
@@ -10,8 +10,10 @@ from course_lib.browser import IN_BROWSER
 from course_lib.homework import catalogue
 from course_lib.homework.case_runner import Namespace, Outcome, judge
 from course_lib.homework.exercise import Cases
-from course_lib.homework.feedback import Shown, message, outcome_card
+from course_lib.homework.feedback import Feedback, message, outcome_card
 
+# A kernel starts in the folder of its notebook, and a homework's first cell imports this module.
+_NOTEBOOKS_FOLDER = Path.cwd()
 _hints_shown: Counter[str] = Counter()
 
 
@@ -23,18 +25,20 @@ class CheckFailed(AssertionError):
 
 def check(exercise_id: str) -> None:
     """Try your answer on the visible cases, and show how it went."""
+    names = _notebook_names()
     try:
-        _load_own_checks(names := _notebook_names())
+        _load_own_checks(names)
         exercise = catalogue.find(exercise_id)
     except ValueError as error:
-        return _show(message("oops", str(error)))
+        _show(message("oops", str(error)))
+        return
     with _in_the_notebooks_folder(names):
         outcome = judge(exercise, names)
     if outcome.status == "passed":
         note = f"{counted(len(exercise.cases), 'case')}, {counted(exercise.points, 'point')}"
     else:
         note = f'For more help, run hint("{exercise.id}").'
-    _show(Shown(f"{exercise.id}: {outcome}", outcome_card(exercise.id, outcome, note)))
+    _show(Feedback(f"{exercise.id}: {outcome}", outcome_card(exercise.id, outcome, note)))
 
 
 def hint(exercise_id: str) -> None:
@@ -43,7 +47,8 @@ def hint(exercise_id: str) -> None:
         _load_own_checks(_notebook_names())
         hints = catalogue.find(exercise_id).hints
     except ValueError as error:
-        return _show(message("oops", str(error)))
+        _show(message("oops", str(error)))
+        return
     _hints_shown[exercise_id] += 1
     shown = hints[: _hints_shown[exercise_id]]
     lines = [f"{number}. {text}" for number, text in enumerate(shown, start=1)]
@@ -53,20 +58,26 @@ def hint(exercise_id: str) -> None:
 
 def score(notebook: str) -> None:
     """Check every exercise of this notebook, and add up the points."""
+    names = _notebook_names()
     try:
-        _load_own_checks(names := _notebook_names())
+        _load_own_checks(names)
     except ValueError as error:
-        return _show(message("oops", str(error)))
+        _show(message("oops", str(error)))
+        return
     exercises = catalogue.exercises_in(notebook)
     if not exercises:
-        return _show(message("oops", f"There is no homework notebook {notebook!r:.60}."))
+        _show(message("oops", f"There is no homework notebook {notebook!r:.60}."))
+        return
     with _in_the_notebooks_folder(names):
         status = {exercise.id: judge(exercise, names).status for exercise in exercises}
     counting = [exercise for exercise in exercises if not exercise.is_bonus]
     earned = sum(exercise.points for exercise in counting if status[exercise.id] == "passed")
-    total = f"{earned} of {sum(e.points for e in counting)} points on the visible cases"
-    lines = [f"{e.id}{' (bonus)' if e.is_bonus else ''}: {status[e.id]}" for e in exercises]
-    _show(message("score", "\n".join([total, *lines])))
+    possible = sum(exercise.points for exercise in counting)
+    lines = [f"{earned} of {possible} points on the visible cases"]
+    for exercise in exercises:
+        bonus = " (bonus)" if exercise.is_bonus else ""
+        lines.append(f"{exercise.id}{bonus}: {status[exercise.id]}")
+    _show(message("score", "\n".join(lines)))
 
 
 def submit(name: str = "") -> None:
@@ -90,22 +101,32 @@ def require(exercise_id: str, hidden: Cases | None = None) -> None:
 
 
 def _notebook_names() -> Namespace:
-    # Looking answers up by name means that a missing one is a hint and not a NameError.
-    return sys._getframe(2).f_globals
+    """The global variables of the notebook that called `check`, or another function above.
+
+    We look answers up by name, so that a missing one gives a hint and not a NameError.
+    """
+    frame = inspect.currentframe()
+    while frame is not None and frame.f_globals is globals():
+        frame = frame.f_back
+    if frame is None:
+        raise RuntimeError("This Python does not show who called a function, so no check can run.")
+    return frame.f_globals
 
 
 def _in_the_notebooks_folder(names: Namespace) -> AbstractContextManager[None]:
-    """The grader works there too. IPython's `_dh` lists the folders that it has been in."""
-    return chdir(names.get("_dh", [Path()])[0])
+    """Checks read files beside the notebook, even if a student's cell has left that folder."""
+    is_a_notebook = "get_ipython" in names
+    return chdir(_NOTEBOOKS_FOLDER) if is_a_notebook else nullcontext()
 
 
 def _load_own_checks(names: Namespace) -> None:
     with _in_the_notebooks_folder(names):
-        if own_checks := catalogue.own_checks_in(Path()):
+        own_checks = catalogue.own_checks_in(Path())
+        if own_checks:
             catalogue.use_own_checks(own_checks)
 
 
-def _show(shown: Shown) -> None:
+def _show(shown: Feedback) -> None:
     from IPython.display import display
 
     display(shown)  # type: ignore[no-untyped-call]

@@ -13,42 +13,31 @@ from course_lib.config.folder import course_folder
 from course_lib.files import KEPT_FOLDER, keep_copy, write_whole, zipped
 from course_lib.homework.assignments import ASSIGNED_FILE, assignments_in
 from course_lib.homework.marking.contents import Contents, Version, is_agent_md, read_contents
-from course_lib.homework.marking.files import files_on_disk
+from course_lib.homework.marking.files import File, files_on_disk
 from course_lib.homework.marking.limits import Limits
 from course_lib.homework.marking.marks import Marks, mark
 from course_lib.homework.marking.scheme import MarkingScheme, visible_scheme
 from course_lib.homework.marking.shown import MANIFEST, Shown, manifest_of
 from course_lib.homework.project.files import project_files_in
 
+_PLACEHOLDER_NAMES = ("your name", "name", "...")
+
 
 def make_submission(start: Path, name: str) -> str:
     """Write the zip, and return what to tell the student."""
-    folder = start if (start / ASSIGNED_FILE).exists() else course_folder() / "exercises"
-    if not (folder / ASSIGNED_FILE).exists():
-        raise ValueError(f"Your homework is not in {folder}. Run this in your course folder.")
-    key, name = visible_scheme(folder), " ".join(name.split())[:100]
+    folder = _homework_folder(start)
+    scheme = visible_scheme(folder)  # This loads the instructor's own exercises, so it is first.
     assignments = assignments_in(folder)
-    assigned = dict.fromkeys(exercise for each in assignments for exercise in each.exercises)
-    key = replace(key, assignment=Assignment(exercises=tuple(assigned)))
-    if name.casefold() in ("your name", "name", "..."):
-        raise ValueError(f"Put your own name in place of {name!r}, as it is on the class list.")
-    # Only the homework goes in. Other files, such as .env, are none of the instructor's business.
-    files = [
-        file
-        for file in files_on_disk(folder)
-        if len(file.path.parts) == 1 and (file.suffix == ".ipynb" or is_agent_md(file))
-    ]
+    scheme = replace(scheme, assignment=_all_in_one(assignments))
+    name = _checked_name(name)
+
+    files = _homework_files(folder)
     contents = read_contents([*files, *project_files_in(folder)])
-    marks, counted = mark(contents, key, Limits(), Event())
+    marks, counted = mark(contents, scheme, Limits(), Event())
+    data = _zip_of(files, contents, manifest_of(name, _shown(contents, marks, counted)))
 
-    label = re.sub(r"\W+", "_", name).strip("_")
-    target = folder / (f"submission_{label}.zip" if label else "submission.zip")
-    used = {version.file for version in contents.versions}
-    entries = {str(f.path): f.read() for f in files if str(f.path) in used or is_agent_md(f)}
-    entries[MANIFEST] = manifest_of(name, _shown(contents, marks, counted))
-    data = zipped(entries | next(iter(contents.projects), {}))
-
-    lines = [*_summary(marks, key, assignments), *marks.notes, *marks.attempts]
+    lines = [*_summary(marks, scheme, assignments), *marks.notes, *marks.attempts]
+    target = folder / _zip_name(name)
     if target.exists() and target.read_bytes() != data:  # It may be the only copy of older work.
         kept = keep_copy(target, "old", folder / KEPT_FOLDER)
         lines.append(f"Your earlier zip is kept as {kept.resolve()}")
@@ -58,11 +47,56 @@ def make_submission(start: Path, name: str) -> str:
     )
     if not name:
         lines.append("The zip has no name in it. Give yours, unless you upload it while logged in.")
-    last = download(target) if IN_BROWSER else f"Hand in this file: {target.resolve()}"
-    return "\n".join([*lines, last])
+    if IN_BROWSER:
+        lines.append(download(target))
+    else:
+        lines.append(f"Hand in this file: {target.resolve()}")
+    return "\n".join(lines)
+
+
+def _homework_folder(start: Path) -> Path:
+    folder = start if (start / ASSIGNED_FILE).exists() else course_folder() / "exercises"
+    if not (folder / ASSIGNED_FILE).exists():
+        raise ValueError(f"Your homework is not in {folder}. Run this in your course folder.")
+    return folder
+
+
+def _all_in_one(assignments: list[Assignment]) -> Assignment:
+    exercises = [exercise for assignment in assignments for exercise in assignment.exercises]
+    return Assignment(exercises=tuple(dict.fromkeys(exercises)))
+
+
+def _checked_name(typed: str) -> str:
+    name = " ".join(typed.split())[:100]
+    if name.casefold() in _PLACEHOLDER_NAMES:
+        raise ValueError(f"Put your own name in place of {name!r}, as it is on the class list.")
+    return name
+
+
+def _homework_files(folder: Path) -> list[File]:
+    """Only the notebooks and AGENT.md. The instructor must not get other files, such as .env."""
+    at_the_top = [file for file in files_on_disk(folder) if len(file.path.parts) == 1]
+    return [file for file in at_the_top if file.suffix == ".ipynb" or is_agent_md(file)]
+
+
+def _zip_of(files: list[File], contents: Contents, manifest: bytes) -> bytes:
+    marked = {version.file for version in contents.versions}
+    entries = {MANIFEST: manifest}
+    for file in files:
+        if str(file.path) in marked or is_agent_md(file):
+            entries[str(file.path)] = file.read()
+    for project_files in contents.projects:
+        entries.update(project_files)
+    return zipped(entries)
+
+
+def _zip_name(name: str) -> str:
+    label = re.sub(r"\W+", "_", name).strip("_")
+    return f"submission_{label}.zip" if label else "submission.zip"
 
 
 def _shown(contents: Contents, marks: Marks, counted: dict[str, Version]) -> Shown:
+    """For each version, which of its exercises the student is told have passed in it."""
     shown: Shown = {}
     for version in contents.versions:
         shown[version.id] = {
@@ -73,21 +107,33 @@ def _shown(contents: Contents, marks: Marks, counted: dict[str, Version]) -> Sho
     return shown
 
 
-def _summary(marks: Marks, key: MarkingScheme, assignments: list[Assignment]) -> list[str]:
-    def line(exercise: str) -> str:
-        outcome = marks.outcomes.get(exercise)
-        why = f" ({one_line(outcome.got)})" if outcome and outcome.got else ""
-        return f"  {exercise}: {outcome.status if outcome else 'missing'}{why}"
-
+def _summary(marks: Marks, scheme: MarkingScheme, assignments: list[Assignment]) -> list[str]:
     lines = []
     for assignment in assignments:
-        own = replace(key, assignment=assignment)
-        score, bonus = (marks.points(key.tests, ids) for ids in (own.assigned, own.bonus))
-        lines.append(
-            (f"{assignment.name}{assignment.when}: " if assignment.name else "")
-            + f"{score:g} of {own.max_score:g} points on the visible cases, and {bonus:g} bonus."
-        )
-        lines += map(line, own.assigned)
-    tried = [name for name, outcome in marks.outcomes.items() if outcome.status != "not started"]
-    others = [line(exercise) for exercise in tried if exercise not in key.assigned]
-    return lines + (["Also in the zip, but not assigned:", *others] if others else [])
+        lines.append(_points_line(marks, replace(scheme, assignment=assignment)))
+        lines += [_exercise_line(marks, exercise) for exercise in assignment.exercises]
+    started = [name for name, outcome in marks.outcomes.items() if outcome.status != "not started"]
+    not_assigned = [exercise for exercise in started if exercise not in scheme.assigned]
+    if not_assigned:
+        lines.append("Also in the zip, but not assigned:")
+        lines += [_exercise_line(marks, exercise) for exercise in not_assigned]
+    return lines
+
+
+def _points_line(marks: Marks, scheme: MarkingScheme) -> str:
+    score = marks.points(scheme.tests, scheme.assigned)
+    bonus = marks.points(scheme.tests, scheme.bonus)
+    line = f"{score:g} of {scheme.max_score:g} points on the visible cases, and {bonus:g} bonus."
+    assignment = scheme.assignment
+    if assignment.name:
+        return f"{assignment.name}{assignment.when}: {line}"
+    return line
+
+
+def _exercise_line(marks: Marks, exercise: str) -> str:
+    outcome = marks.outcomes.get(exercise)
+    if outcome is None:
+        return f"  {exercise}: missing"
+    if outcome.got:
+        return f"  {exercise}: {outcome.status} ({one_line(outcome.got)})"
+    return f"  {exercise}: {outcome.status}"

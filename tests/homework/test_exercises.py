@@ -19,7 +19,7 @@ from course_lib.teacher.authoring.exercises import exercise_files
 from course_lib.teacher.grading.hidden_tests import read_tests
 
 EXERCISES = catalogue.exercises()
-KEY = read_tests(ROOT / "solutions")
+SCHEME = read_tests(ROOT / "solutions")
 OTHERS = tomllib.loads((ROOT / "solutions/other_answers.toml").read_text(encoding="utf-8"))
 WRONG = [
     pytest.param(name, wrong, id=f"{name}: {wrong['mistake']}")
@@ -34,8 +34,9 @@ def cells(folder, notebook):
 
 
 def edited(text, answer):
-    pairs = answer.get("replace", [])
-    for old, new in zip(pairs[::2], pairs[1::2], strict=True):
+    texts = iter(answer.get("replace", []))  # an old text, its new text, an old text, and so on
+    for old in texts:
+        new = next(texts)
         assert old in text
         text = text.replace(old, new)
     return text
@@ -46,9 +47,11 @@ def marked(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def mark(name, answer=None, folder="solutions"):
-        answer, names = answer or {}, {"__name__": "student"}
+        answer = answer or {}
+        names = {"__name__": "student"}
         agent_md = (ROOT / folder / "AGENT.md").read_text(encoding="utf-8")
-        agent_md = edited(agent_md, answer) if name == "agent_md" else agent_md
+        if name == "agent_md":
+            agent_md = edited(agent_md, answer)
         (tmp_path / "AGENT.md").write_text(agent_md, encoding="utf-8")
         shutil.copytree(ROOT / "solutions/project_files", "project_files", dirs_exist_ok=True)
         for cell in cells(folder, EXERCISES[name].notebook):
@@ -61,7 +64,7 @@ def marked(tmp_path, monkeypatch):
             elif grade_id == name:
                 break
         try:
-            exec(KEY.tests[name].code, names)
+            exec(SCHEME.tests[name].code, names)
         except CheckFailed as failure:
             return failure.outcome
         return Outcome("passed")
@@ -91,7 +94,7 @@ def test_a_wrong_answer_fails_with_feedback_that_fits(marked, name, wrong):
 def test_every_exercise_has_the_one_shape(exercise):
     assert len(OTHERS[exercise.id]["wrong"]) >= 3
     assert len(exercise.hints) >= 2
-    assert KEY.notes == []
+    assert SCHEME.notes == []
     notebook = cells("exercises", exercise.notebook)
     sources = [cell.source for cell in notebook]
     before_check = sources[: sources.index(f'check("{exercise.id}")')]

@@ -18,9 +18,9 @@ from course_lib import ToolLoopAgent
 from course_lib.homework import catalogue
 from course_lib.homework.case_runner import judge
 from course_lib.homework.notebook import CheckFailed
-from course_lib.teacher.grading.hidden_tests import read_answer_key
+from course_lib.teacher.grading.hidden_tests import read_marking_scheme
 
-KEY = read_answer_key(ROOT / "solutions")
+SCHEME = read_marking_scheme(ROOT / "solutions")
 EXERCISES = catalogue.built_in()
 NO_HIDDEN_CASES = {
     "classify": "Its six scenarios are in the task, and the answer is a table of those six.",
@@ -116,7 +116,7 @@ def solved(tmp_path, monkeypatch):
 
 def hidden_cases_of(name):
     calls = [
-        node for node in ast.walk(ast.parse(KEY.tests[name].code)) if isinstance(node, ast.Call)
+        node for node in ast.walk(ast.parse(SCHEME.tests[name].code)) if isinstance(node, ast.Call)
     ]
     required = [call for call in calls if ast.unparse(call.func) == "require"]
     return [ast.unparse(cases) for call in required for cases in call.args[1:] if cases.keys]
@@ -134,14 +134,16 @@ def test_no_mutant_is_green_and_then_marked_wrong(name, solved):
     exercise = EXERCISES[name]
     if name not in HEAVY:
         exercise = replace(exercise, seconds=exercise.seconds or SHORT_SECONDS)
-    mutants, caught, traps = list(mutants_of(answer)), 0, []
+    mutants = list(mutants_of(answer))
+    caught = 0
+    traps = []  # the changed lines of mutants that pass the visible cases and fail a hidden one
     for mutant in mutants:
         exec(mutant, names)
         if judge(exercise, names).status != "passed":
             caught += 1
             continue
         try:
-            exec(KEY.tests[name].code, names)
+            exec(SCHEME.tests[name].code, names)
         except CheckFailed:
             traps += set(mutant.split("\n")) - set(ast.unparse(ast.parse(answer)).split("\n"))
     assert mutants
@@ -152,7 +154,7 @@ def test_no_mutant_is_green_and_then_marked_wrong(name, solved):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NO_HIDDEN_CASES)
 def test_without_hidden_cases_the_visible_ones_catch_a_mutant(name, solved):
-    """Here green is the mark itself, so what is left to prove is that a mistake is not green."""
+    """Here the visible cases decide the mark, so they must fail at least one mutant."""
     answer, names = solved(EXERCISES[name])
     for mutant in mutants_of(answer):
         exec(mutant, names)
@@ -168,9 +170,8 @@ def test_the_challenge_can_be_met_in_several_ways(results, links, corrections):
         urls = [result["url"] for result in world.web_search(question)][:results]
         for url in urls[:links]:
             urls += [word for word in world.read_page(url).split() if word.startswith("https://")]
-        urls += [result["url"] for result in world.web_search(f"{question} correction")][
-            :corrections
-        ]
+        found = world.web_search(f"{question} correction")
+        urls += [result["url"] for result in found[:corrections]]
         for url in dict.fromkeys(urls):
             with suppress(RuntimeError):
                 question += f"\n\nSource: {url}\n{world.read_page(url)}"
@@ -178,4 +179,4 @@ def test_the_challenge_can_be_met_in_several_ways(results, links, corrections):
 
     names = {"my_approach": my_approach}
     assert judge(catalogue.find("challenge"), names).status == "passed"
-    exec(KEY.tests["challenge"].code, names)
+    exec(SCHEME.tests["challenge"].code, names)

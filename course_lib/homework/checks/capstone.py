@@ -9,24 +9,24 @@ from course_lib.agent.loop import ToolLoopAgent
 from course_lib.agent.run import Run
 from course_lib.homework.agent_md import listed_tools, sections_of_agent_md, whole_logs
 from course_lib.homework.exercise import Sheet, Wrong, demand, demand_type, expect
-from course_lib.homework.props import (
+from course_lib.homework.toolkit.actor import (
     MAX_REQUESTS,
     QUESTION,
-    TOOL_NAMES,
-    TOOLS,
     Actor,
-    changes_in,
-    compare_stops,
-    demand_asked,
-    demand_no_change,
-    demand_tool,
-    expect_offered,
+    offered_in,
     played,
-    read_page,
-    steady_overrides,
     steps_of,
     stopped_run,
 )
+from course_lib.homework.toolkit.demands import demand_asked, demand_tool
+from course_lib.homework.toolkit.overrides import (
+    changes_in,
+    demand_no_change,
+    expect_offered,
+    steady_overrides,
+)
+from course_lib.homework.toolkit.stop_conditions import compare_stops
+from course_lib.homework.toolkit.tools import TOOL_NAMES, TOOLS, read_page
 from course_lib.model_choice.get_model import get_model
 from course_lib.models.history import text_of
 from course_lib.research import STARTER_QUESTIONS, ReportStore, practice_world
@@ -34,12 +34,15 @@ from course_lib.research.web import SearchResult
 from course_lib.research.world import World
 
 sheet = Sheet("capstone")
+# A case's `stages` has one of these letters for each step. Each has the tools to offer there.
 STAGES = {
     "L": ["list_reports"],
     "-": sorted(set(TOOL_NAMES) - {"save_report"}),
     "+": sorted(TOOL_NAMES),
     "D": ["done"],
 }
+# What stands between the thousands of a number, as in 60,000 or 60_000 or 60 000.
+_THOUSANDS_SEPARATOR = re.compile(r"(?<=\d)[,._ \u00a0](?=\d{3})")
 
 
 class EndlessWeb:
@@ -56,6 +59,7 @@ def agent_from(build_agent: Any, model: Any, world: World) -> ToolLoopAgent:
     try:
         agent = build_agent(model, world)
     except TypeError as error:
+        # This is a plain TypeError, so only its text says which function was not a valid tool.
         if "The tool make_list_reports" not in str(error):
             raise
         hint = "Call it, to get the tool: `make_list_reports(world.store)`."
@@ -75,7 +79,9 @@ def staged_run(build_agent: Any, script: list[str]) -> tuple[Run, Actor]:
 
 
 def is_forced(name: str, tool_choice: str | None, offered: Sequence[str] | None) -> bool:
-    return tool_choice == name or (tool_choice == "required" and list(offered or ()) == [name])
+    if tool_choice == "required":
+        return list(offered or ()) == [name]
+    return tool_choice == name
 
 
 @sheet.exercise(
@@ -101,16 +107,12 @@ def list_reports(make_list_reports: Any, *, saved: int, arguments: Any, ids: Any
     description = made.schema["function"]["description"]
     demand(description, "a description", "none", "Write a docstring: the model reads it.")
     parameters = made.schema["function"]["parameters"]
-    demand(
-        not parameters.get("required"),
-        "an optional limit",
-        "a required one",
-        "Give it a default of 5.",
-    )
+    hint = "Give it a default of 5."
+    demand(not parameters.get("required"), "an optional limit", "a required one", hint)
     made(**arguments)  # The reports that are saved after this call must show in the next.
     for number in range(1, saved + 1):
         store.save(f"Question {number}?", "A long summary.", ["a source"])
-    made(**arguments)  # In a run, the place of an error would be lost.
+    made(**arguments)  # Outside a run, an error is shown with its line.
     run = played([f"list_reports {json.dumps(arguments)}"], tools=[made])
     result = run.steps[0].tool_results[0]
     demand(not result.error, "the call works", result.error, "")
@@ -125,13 +127,16 @@ def list_reports(make_list_reports: Any, *, saved: int, arguments: Any, ids: Any
     expect("the ids", got, list(ids), _why_other_ids(got, list(ids)))
     expect("the rows", rows, [{"id": n, "query": f"Question {n}?"} for n in ids])
     if saved > 10:
-        for limit in (11, -1):
-            # A tool may refuse such a limit. Then it returns no reports at all.
-            script = [f"list_reports {json.dumps({'limit': limit})}"]
-            rows = played(script, tools=[made]).steps[0].tool_results[0].output
-            length = len(rows) if isinstance(rows, list) else 0
-            hint = "Your tool returned more than 10 reports."
-            demand(length <= 10, f"at most 10 reports for limit={limit}", length, hint)
+        _demand_at_most_ten(made, limit=11)
+        _demand_at_most_ten(made, limit=-1)
+
+
+def _demand_at_most_ten(made: Any, limit: int) -> None:
+    run = played([f"list_reports {json.dumps({'limit': limit})}"], tools=[made])
+    rows = run.steps[0].tool_results[0].output
+    length = len(rows) if isinstance(rows, list) else 0  # A tool may refuse such a limit.
+    hint = "Your tool returned more than 10 reports."
+    demand(length <= 10, f"at most 10 reports for limit={limit}", length, hint)
 
 
 def _why_other_ids(got: list[Any], wanted: list[int]) -> str:
@@ -197,12 +202,12 @@ def prepare_step(prepare: Any, *, script: list[str], stages: str) -> None:
     }
     run = played(script)
     for number, overrides in enumerate(steady_overrides(prepare, run)):
-        stage, choice = stages[number], overrides.tool_choice
+        stage = stages[number]
         expect_offered(overrides, number, STAGES[stage], situations[stage], run)
-        if stage in "LD":
+        if stage in ("L", "D"):
             [name] = STAGES[stage]
-            hint = "To offer only one tool is not to force it. That takes `tool_choice`."
-            forced = is_forced(name, choice, overrides.active_tools)
+            hint = "Offering only one tool does not force it. That takes `tool_choice`."
+            forced = is_forced(name, overrides.tool_choice, overrides.active_tools)
             demand(forced, f"{name} is forced at step_number {number}", changes_in(overrides), hint)
         elif stage == "+":
             demand_no_change(overrides, number, usual_choice="required")
@@ -214,7 +219,7 @@ def prepare_step(prepare: Any, *, script: list[str], stages: str) -> None:
     hints=[
         "Write a helper that gives the set of result.content in some steps, without the errors.",
         "steps[-3:] are the last three steps, and steps[:-3] are all before them.",
-        "For sets, a <= b is true when a holds nothing that b lacks. Mind runs of under 3 steps.",
+        "For sets, a <= b is true when a holds nothing that b lacks. Allow for runs under 3 steps.",
     ],
     cases={
         "a new page at every step": {"script": ["read_page {n}"] * 6, "stop": None},
@@ -294,45 +299,70 @@ def stop_condition(no_progress: Any, *, script: list[str], stop: int | None) -> 
 def whole_agent(build_agent: Any, *, question: str) -> None:
     world = practice_world()
     agent = agent_from(build_agent, get_model("fake"), world)
+    _demand_settings(agent)
+    short_run, _ = staged_run(build_agent, ["read_page a", "web_search a"])
+    _demand_forced_start(short_run)
+    run = agent.generate(question)
+    _demand_required_tools(agent, run)
+    if len(short_run.steps) > 2:  # Before that, `prepare` hides some of the tools.
+        offered = sorted(offered_in(short_run.steps + run.steps))
+        expect("the tools that are offered", offered, sorted(TOOL_NAMES), run=short_run)
+    _demand_saved_report(run, world)
+    _demand_reuse_of_report(agent.generate(question))
+    _demand_stop_when_circling(build_agent)
+    _demand_stop_when_wandering(build_agent)
+
+
+def _demand_settings(agent: ToolLoopAgent) -> None:
     hint = "Your agent has no `prepare_step`."
     demand(agent.prepare_step, "an agent with your `prepare`", "none", hint)
     budget = agent.token_budget
     demand(budget is not None, "a token budget", "none", "Your agent has no `token_budget`.")
     demand((budget or 0) <= 60_000, "a token budget of at most 60,000", budget)
 
-    first, _ = staged_run(build_agent, ["read_page a", "web_search a"])
-    request = first.steps[0].request
+
+def _demand_forced_start(run: Run) -> None:
+    request = run.steps[0].request
     forced = is_forced("list_reports", request.tool_choice, request.tool_names)
     hint = "The `prepare_step` of your agent did not force `list_reports` in the first step."
     demand(forced, "tool_choice in step 1: 'list_reports'", repr(request.tool_choice), hint)
-    run = agent.generate(question)
+
+
+def _demand_required_tools(agent: ToolLoopAgent, run: Run) -> None:
     choices = [step.request.tool_choice for step in run.steps]
     hint = "The `prepare_step` of your agent lets the model answer without a tool."
     if agent.tool_choice != "required":
         hint = 'The `tool_choice` of your agent is not "required".'
-    demand(not {"auto", "none"} & {*choices}, "a tool is always required", choices, hint, run)
+    is_required = "auto" not in choices and "none" not in choices
+    demand(is_required, "a tool is always required", choices, hint, run)
+
+
+def _demand_saved_report(run: Run, world: World) -> None:
     hint = "A limit of yours ended a healthy run." if run.stop_detail else ""
-    offered = {name for step in first.steps + run.steps for name in step.request.tool_names}
-    if len(first.steps) > 2:  # Before that, `prepare` hides some of the tools.
-        expect("the tools that are offered", sorted(offered), sorted(TOOL_NAMES), run=first)
     demand(run.stop_reason == "done", "the run ends as done", ending_log(run), hint, run)
     saved = len(world.store.latest())
     hint = "" if saved else "No report reached the store of the world that build_agent is given."
     expect("reports in the store", saved, 1, hint, run)
-    again = agent.generate(question)
+
+
+def _demand_reuse_of_report(again: Run) -> None:
     listed = again.steps[0].tool_results
     hint = ""
     if listed and listed[0].output == []:
         hint = "`list_reports` found nothing, though the store of the given world has a report."
     expect("steps when it is asked again", len(again.steps), 2, hint, again)
 
+
+def _demand_stop_when_circling(build_agent: Any) -> None:
     circling, model = staged_run(build_agent, ["web_search a"])
     hint = "This run is stuck after step 5, and no stop condition of your agent ended it there."
     if len(circling.steps) < 5:
         hint = "This run was ended before it was stuck."
-    demand(
-        len(circling.steps) == 5, "steps of a circling model: 5", steps_of(model), hint, circling
-    )
+    expected = "steps of a circling model: 5"
+    demand(len(circling.steps) == 5, expected, steps_of(model), hint, circling)
+
+
+def _demand_stop_when_wandering(build_agent: Any) -> None:
     wandering, model = staged_run(build_agent, ["web_search {n}"])
     steps = len(wandering.steps)
     hint = "A model that always finds something new was stopped before step 12."
@@ -357,36 +387,37 @@ def agent_md(build_agent: Any) -> None:
     run, _ = staged_run(build_agent, ["read_page {n}"])
     hint = "Your agent did not stop. Make exercise 4 pass first."
     demand(len(run.steps) < MAX_REQUESTS, "an agent with a cap", "no cap, or a high one", hint)
-    tools = {name for step in run.steps for name in step.request.tool_names}
-    for name in sorted(tools):
-        demand(
-            re.search(rf"(?<![a-z]){name}(?![a-z])", sections["tools"]),
-            f"{name} under Tools",
-            "it is missing",
-            "Name every tool.",
-        )
-    hint = "List only tools that your agent has."
-    expect(
-        "tools that the agent lacks",
-        sorted(listed_tools(sections["tools"]) - tools - {"tools"}),
-        [],
-        hint,
-    )
-
-    strategy = re.sub(r"(?<=\d)[,._ \u00a0](?=\d{3})", "", sections["stop strategy"])
+    _demand_tools_section(sections["tools"], offered_in(run.steps))
     budget = agent_from(build_agent, Actor([]), practice_world()).token_budget
-    facts = {"no_progress": "no_progress", "your cap": len(run.steps), "your budget": budget}
     demand(budget, "an agent with a budget", "it has none", "Make exercise 4 pass first.")
+    _demand_strategy_section(sections["stop strategy"], cap=len(run.steps), budget=budget)
+    _demand_example_section(sections["example run"])
+
+
+def _demand_tools_section(section: str, tools: set[str]) -> None:
+    for name in sorted(tools):
+        is_named = re.search(rf"(?<![a-z]){name}(?![a-z])", section)  # not inside a longer word
+        demand(is_named, f"{name} under Tools", "it is missing", "Name every tool.")
+    unknown = listed_tools(section) - tools - {"tools"}  # An item may start with `world.tools`.
+    hint = "List only tools that your agent has."
+    expect("tools that the agent lacks", sorted(unknown), [], hint)
+
+
+def _demand_strategy_section(section: str, cap: int, budget: int | None) -> None:
+    strategy = _THOUSANDS_SEPARATOR.sub("", section)
+    facts = {"no_progress": "no_progress", "your cap": cap, "your budget": budget}
     for what, fact in facts.items():
         expected = f"{fact} under Stop strategy"
         hint = f"Write {what} there exactly as your code has it, with any number in digits."
         demand(re.search(rf"\b{fact}\b", strategy), expected, "it is missing", hint)
 
-    logs = whole_logs(sections["example run"])
+
+def _demand_example_section(section: str) -> None:
+    logs = whole_logs(section)
     hint = "We found no log with all that print(run) shows, from step 1 to the last line."
     demand(logs, "a whole log under Example run", "none, or one that lacks a line", hint)
     hint = "A run of the finished agent calls `list_reports` first, and this log does not."
-    is_own = any(called[:1] == ["list_reports"] for called in logs)
+    is_own = any(called[0] == "list_reports" for called in logs if called)
     demand(is_own, "a log that starts with list_reports", logs[0], hint)
 
 
@@ -448,7 +479,8 @@ def step_cards(my_cards: Any, *, script: list[str], words: str = "") -> None:
     if run.text in cards[0] and run.text not in cards[-1]:  # The newest step may come first.
         cards = cards[::-1]
     for step, card in zip(run.steps, cards, strict=True):
-        where, names = f"the card of step {step.number}", {call.name for call in step.tool_calls}
+        where = f"the card of step {step.number}"
+        names = {call.name for call in step.tool_calls}
         hint = "A card does not show the text of its step as the model wrote it."
         demand(step.text in card, f"{where} shows {step.text}", card, hint)
         for name in sorted(names):
@@ -456,7 +488,8 @@ def step_cards(my_cards: Any, *, script: list[str], words: str = "") -> None:
             demand(name in card, f"{where} shows {name}", card, hint)
         # A card may also list the tools that were on offer.
         if not all(name in card for name in TOOL_NAMES):
-            others = sorted(name for name in called - names if name in card.replace(step.text, ""))
+            without_text = card.replace(step.text, "")
+            others = sorted(name for name in called - names if name in without_text)
             hint = "A card names a tool that only another step called."
             demand(not others, f"{where} does not show {others}", card, hint)
 

@@ -2,7 +2,7 @@ from hashlib import sha256
 from typing import Any
 
 from course_lib.homework.exercise import Sheet, demand, demand_type, expect
-from course_lib.homework.props import played
+from course_lib.homework.toolkit.actor import played
 from course_lib.invoices import invoice_tools
 
 sheet = Sheet("hw01_chat_vs_agent")
@@ -11,6 +11,7 @@ KINDS = ("chat", "tool call", "workflow", "agent")
 
 
 def fingerprint(letter: str, kind: str) -> str:
+    """The cases hold this in place of the right kind, because students can read this file."""
     return sha256(f"{letter}:{kind}".encode()).hexdigest()[:8]
 
 
@@ -117,7 +118,8 @@ def better_workflow(
 )
 def who_decided(kind_of: Any, *, script: list[str], kind: str, words: str = "") -> None:
     run = played(script, words=words)
-    got, calls = kind_of(run), [len(step.tool_calls) for step in run.steps]
+    got = kind_of(run)
+    calls = [len(step.tool_calls) for step in run.steps]
     demand_type(got, str, "a string")
     hint = ""
     if got not in ("chat", "tool call", "agent"):

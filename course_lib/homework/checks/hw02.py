@@ -4,7 +4,8 @@ from functools import wraps
 from typing import Any
 
 from course_lib.homework.exercise import Sheet, Wrong, demand, demand_type, expect, expect_list
-from course_lib.homework.props import Bench, client_call, from_json
+from course_lib.homework.toolkit.bench import Bench
+from course_lib.homework.toolkit.messages import client_call, from_json
 
 sheet = Sheet("hw02_the_loop")
 
@@ -43,12 +44,8 @@ class Functions(dict[str, Callable[..., Any]]):
         return run
 
     def demand_one_run(self) -> None:
-        demand(
-            self.runs <= 1,
-            "the tool runs once",
-            f"{self.runs} times",
-            "One call ran the tool more than once.",
-        )
+        hint = "One call ran the tool more than once."
+        demand(self.runs <= 1, "the tool runs once", f"{self.runs} times", hint)
 
 
 @sheet.exercise(
@@ -81,16 +78,16 @@ def one_call(result_message: Any, *, name: str, arguments: str, result: object) 
     message = result_message(call, functions)
     demand_type(message, dict, "the whole message as a dict")
     lacking = [key for key in ("role", "tool_call_id", "content") if key not in message]
-    demand(
-        not lacking, f"the keys {lacking}", list(message), "A tool message needs all three keys."
-    )
+    hint = "A tool message needs all three keys."
+    demand(not lacking, f"the keys {lacking}", list(message), hint)
     role = message["role"]
     demand(role == "tool", "the role: 'tool'", repr(role), 'A result has the role "tool".')
     hint = "The model matches a result to its call by `call.id`."
     if message["tool_call_id"] == "call.id":
         hint = "Write `call.id` without quotes."
     demand(message["tool_call_id"] == call.id, repr(call.id), repr(message["tool_call_id"]), hint)
-    content, wanted = message["content"], json.dumps(result)
+    content = message["content"]
+    wanted = json.dumps(result)
     if not isinstance(content, str):
         hint = "The content is not text. It must be the result as JSON, which `json.dumps` makes."
     elif from_json(content) in (wanted, str(result)):
@@ -179,9 +176,12 @@ def helpful_errors(
     functions = Functions()
     try:
         text = safe_result(client_call(name, arguments), functions)
+    except NotImplementedError:
+        raise
     except Exception as error:
-        if isinstance(error, NotImplementedError) or not (functions.runs and (words or any_text)):
-            raise  # Then the line of the error tells more.
+        is_a_failing_case = bool(words) or any_text
+        if not functions.runs or not is_a_failing_case:
+            raise  # The mistake is in the student's own code, so its line tells more.
         hint = "An exception left your function, which must never raise."
         raise Wrong("a string", f"{type(error).__name__}: {error}", hint) from None
     demand_type(text, str, "a string")
@@ -238,7 +238,8 @@ def loop(answer_and_tools: Any, *, script: list[str], words: str = "") -> None:
     is_pair = len(got) == 2 and isinstance(got[1], list)
     hint = "The result must be a pair, with the answer first and a list second."
     demand(is_pair, "a pair: (answer, list of names)", repr(got), hint)
-    answer, hint = bench.model.replies[-1].text, "That is not the text of the model's last reply."
+    answer = bench.model.replies[-1].text
+    hint = "That is not the text of the model's last reply."
     demand(got[0] == answer, f"the answer: {answer!r}", repr(got[0]), hint)
     bench.expect_ran(len(script))
     expect_list("the list of names", got[1], bench.ran, "the name of a call")

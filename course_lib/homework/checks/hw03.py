@@ -1,7 +1,7 @@
 from typing import Any
 
 from course_lib.homework.exercise import Sheet, demand, demand_type, expect
-from course_lib.homework.props import Bench
+from course_lib.homework.toolkit.bench import Bench
 from course_lib.models.history import as_dicts, history_problem, text_of
 
 sheet = Sheet("hw03_step_cap_and_budget")
@@ -191,7 +191,8 @@ def budget(
     hint = "No model would accept the messages that you return."
     demand(problem is None, "a valid history", problem, hint)
     bench.demand_history("the messages that you return", messages, steps, last_ran=False)
-    skipped = [text_of(message) for message in messages if message["role"] == "tool"][ran:]
+    results = [text_of(message) for message in messages if message["role"] == "tool"]
+    skipped = results[ran:]
     for content in skipped:
         hint = "It has a quote mark in front, as JSON text has." if content.startswith('"') else ""
         demand(content.startswith("Not run"), 'a result that starts "Not run"', content, hint)

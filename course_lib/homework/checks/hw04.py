@@ -3,18 +3,15 @@ from typing import Any
 
 from course_lib.agent.log import ending_log
 from course_lib.agent.loop import ToolLoopAgent
+from course_lib.agent.record import ToolResult
+from course_lib.agent.run import Run
 from course_lib.homework.exercise import Sheet, Wrong, demand, demand_type, expect, expect_list
-from course_lib.homework.props import (
-    Actor,
-    demand_asked,
-    demand_tool,
-    flaky_tools,
-    played,
-    steps_of,
-    stopped_run,
-)
+from course_lib.homework.toolkit.actor import Actor, offered_in, played, steps_of, stopped_run
+from course_lib.homework.toolkit.demands import demand_asked, demand_tool
+from course_lib.homework.toolkit.tools import flaky_tools
 from course_lib.model_choice.get_model import get_model
 from course_lib.research import practice_world
+from course_lib.research.world import World
 
 sheet = Sheet("hw04_research_agent")
 
@@ -133,16 +130,37 @@ def repair(repaired_agent: Any, *, question: str, fact: str) -> None:
     agent = repaired_agent(get_model("fake"), world, visited)
     demand_type(agent, ToolLoopAgent, "an agent")
     run = agent.generate(question)
-    offered = {name for step in run.steps for name in step.request.tool_names}
+    offered = offered_in(run.steps)
     for name in ("web_search", "read_page", "save_report"):
         hint = f"The model was never offered `{name}`."
         demand(name in offered, f"{name} is offered", sorted(offered), hint, run)
+    reads = _reads_in(run)
+    _demand_whole_pages(reads, world, run)
+    _demand_report(fact, world, run)
+    _demand_visited(visited, reads)
 
-    pairs = [pair for step in run.steps for pair in step.calls_with_results]
-    reads = [(json.loads(c.arguments)["url"], r) for c, r in pairs if c.name == "read_page"]
+    model = Actor(["web_search a"])
+    stopped_run(repaired_agent(model, world, []), question)
+    demand_asked(model)
+    hint = "A model that goes in circles got more than 20 steps."
+    demand(len(model.requests) <= 20, "at most 20 steps", steps_of(model), hint)
+
+
+def _reads_in(run: Run) -> list[tuple[str, ToolResult]]:
+    """The address and the result of each call of read_page."""
+    reads = []
+    for step in run.steps:
+        for call, result in step.calls_with_results:
+            if call.name == "read_page" and result is not None:
+                reads.append((json.loads(call.arguments)["url"], result))
+    return reads
+
+
+def _demand_whole_pages(reads: list[tuple[str, ToolResult]], world: World, run: Run) -> None:
     worked = [(url, result) for url, result in reads if not result.error]
     if reads and not worked:
-        raise Wrong("read_page works", reads[0][1].error, "Every call of read_page failed.", run)
+        _, first = reads[0]
+        raise Wrong("read_page works", str(first.error), "Every call of read_page failed.", run)
     for url, result in worked:
         page = world.read_page(url)
         hint = "The model gets what a tool returns, and your read_page did not return the text."
@@ -151,26 +169,25 @@ def repair(repaired_agent: Any, *, question: str, fact: str) -> None:
         is_whole = page.strip() in result.content
         demand(is_whole, "read_page gives the whole page", result.content, hint, run)
 
-    hint = (
-        "A limit of yours ended the run before the model had answered." if run.stop_detail else ""
-    )
+
+def _demand_report(fact: str, world: World, run: Run) -> None:
+    hint = ""
+    if run.stop_detail:
+        hint = "A limit of yours ended the run before the model had answered."
     demand(run.stop_reason == "answered", "the run ends as answered", ending_log(run), hint, run)
     reports = world.store.latest(1)
     hint = "No report reached the store of the `world` that your function was given."
     demand(reports, "a saved report", "none", hint, run)
     summary = reports[0]["summary"]
     demand(fact in summary, f"a report with {fact!r}", summary, run=run)
-    # A dead link may be left out, and so may an address that is there already.
+
+
+def _demand_visited(visited: list[str], reads: list[tuple[str, ToolResult]]) -> None:
+    """A dead link may be left out, and so may an address that is there already."""
     asked = [url for url, _ in reads]
-    is_filled = all(url in visited for url, _ in worked)
-    is_filled = is_filled and all(visited.count(url) <= asked.count(url) for url in visited)
+    has_all = all(url in visited for url, result in reads if not result.error)
+    has_no_others = all(visited.count(url) <= asked.count(url) for url in visited)
     hint = (
         "The list `visited` that your function was given does not match the pages that were read."
     )
-    demand(is_filled, f"visited: {asked}", visited, hint)
-
-    model = Actor(["web_search a"])
-    stopped_run(repaired_agent(model, world, []), question)
-    demand_asked(model)
-    hint = "A model that goes in circles got more than 20 steps."
-    demand(len(model.requests) <= 20, "at most 20 steps", steps_of(model), hint)
+    demand(has_all and has_no_others, f"visited: {asked}", visited, hint)

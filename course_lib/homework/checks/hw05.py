@@ -2,7 +2,9 @@ from dataclasses import replace
 from typing import Any
 
 from course_lib.homework.exercise import Sheet
-from course_lib.homework.props import compare_stops, made_by, played
+from course_lib.homework.toolkit.actor import played
+from course_lib.homework.toolkit.demands import made_by
+from course_lib.homework.toolkit.stop_conditions import compare_stops
 from course_lib.models.types import Usage
 
 sheet = Sheet("hw05_stop_conditions")
@@ -14,7 +16,7 @@ PRICES = {"small": (1, 4), "large": (10, 40)}
     points=2,
     hints=[
         "The first blank is the list of results in one step. The second is the parameter.",
-        "The last line of the outer function hands over the inner one, without calling it.",
+        "The last line of the outer function returns the inner one, without calling it.",
     ],
     cases={
         "limit 2, errors in steps 1 and 3": {

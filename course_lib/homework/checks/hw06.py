@@ -1,18 +1,18 @@
 from typing import Any
 
 from course_lib.homework.exercise import Sheet, demand, expect
-from course_lib.homework.props import (
-    Actor,
+from course_lib.homework.toolkit.actor import Actor, played
+from course_lib.homework.toolkit.demands import made_by
+from course_lib.homework.toolkit.overrides import (
     changes_in,
     demand_no_change,
     expect_offered,
-    made_by,
     offered_by,
-    played,
     steady_overrides,
 )
 
 sheet = Sheet("hw06_prepare_step")
+# A case's `phases` has one of these letters for each step: search, read, write or done.
 PHASES = {
     "S": ["web_search"],
     "R": ["read_page", "web_search"],
@@ -39,12 +39,12 @@ SO_FAR = {
 def force(search_then_answer: Any, *, steps: int) -> None:
     found = steady_overrides(search_then_answer, played(["web_search a"] * steps))
     for number, overrides in enumerate(found):
-        got, offered = changes_in(overrides) or "no change", offered_by(overrides)
+        got = changes_in(overrides) or "no change"
+        offered = offered_by(overrides)
         if number == 0:
             hint = "`web_search` is not forced when step_number is 0."
-            demand(
-                overrides.tool_choice == "web_search", "a forced search at step_number 0", got, hint
-            )
+            is_forced = overrides.tool_choice == "web_search"
+            demand(is_forced, "a forced search at step_number 0", got, hint)
         elif number < 6:
             demand_no_change(overrides, number)
         else:
@@ -152,7 +152,8 @@ def phases(phase_by_progress: Any, *, script: list[str], phases: str) -> None:
     },
 )
 def switch_model(escalate: Any, *, script: list[str], strong_at: list[int]) -> None:
-    strong, run = Actor(["say Hi"]), played(script)
+    strong = Actor(["say Hi"])
+    run = played(script)
     found = steady_overrides(made_by(escalate, strong, parameter="context"), run)
     for number, overrides in enumerate(found):
         hint = "Your function chose a model that is not the `strong` that it was given."

@@ -2,7 +2,7 @@ from copy import deepcopy
 from typing import Any
 
 from course_lib.homework.exercise import Sheet, demand, demand_type, expect
-from course_lib.homework.props import history
+from course_lib.homework.toolkit.messages import history
 from course_lib.models.history import history_problem
 from course_lib.models.types import Message
 

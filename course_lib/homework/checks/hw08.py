@@ -4,17 +4,12 @@ from typing import Any
 from course_lib.agent.loop import ToolLoopAgent
 from course_lib.agent.stop import step_count_is
 from course_lib.homework.exercise import Sheet, demand, demand_type, expect, expect_list
-from course_lib.homework.props import (
-    QUESTION,
-    TOOLS,
-    Actor,
-    demand_asked,
-    demand_offered,
-    flaky_tools,
-    played,
-    web_search,
-)
+from course_lib.homework.toolkit.actor import QUESTION, Actor, played
+from course_lib.homework.toolkit.demands import demand_asked, demand_offered
+from course_lib.homework.toolkit.messages import user_texts
+from course_lib.homework.toolkit.tools import TOOLS, flaky_tools, web_search
 from course_lib.models.history import text_of
+from course_lib.models.types import Request
 
 sheet = Sheet("hw08_done_tool")
 
@@ -61,9 +56,13 @@ def verdict(fact_checker: Any, *, is_true: bool) -> None:
     demand(got == output, f"the output: {output}", run.output, hint, run)
     hint = "The type of `is_true` turns true and false into numbers."
     demand(got["is_true"] is is_true, f"is_true: {is_true}", got["is_true"], hint, run)
+    _demand_strict_schema(request)
+
+
+def _demand_strict_schema(request: Request) -> None:
     schema = request.tools[request.tool_names.index("verdict")]["function"]["parameters"]
     hint = "The model may leave out a part of the verdict."
-    is_whole = set(output) <= set(schema.get("required", []))
+    is_whole = {"is_true", "source"} <= set(schema.get("required", []))
     demand(is_whole, "is_true and source are required", schema.get("required", []), hint)
     kind = schema["properties"]["is_true"]
     may_be_none = {"type": "null"} in kind.get("anyOf", [])
@@ -198,13 +197,17 @@ def try_again(
     wanted = {"summary": "good", "sources": None} if accepted else None
     hint = "That is not the accepted output." if accepted else "No output was accepted here."
     demand(got == wanted, f"the result: {wanted}", repr(got), hint)
+    _demand_one_growing_history(model)
 
+
+def _demand_one_growing_history(model: Actor) -> None:
     for earlier, request in enumerate(model.requests):
-        messages, where = request.messages, f"try {earlier + 1}"
+        messages = request.messages
+        where = f"try {earlier + 1}"
         replies = sum(message["role"] == "assistant" for message in messages)
         hint = "The agent did not go on from its own history, with each earlier try in it once."
         expect(f"earlier tries in the history of {where}", replies, earlier, hint)
-        told = [text_of(message) for message in messages if message["role"] == "user"]
+        told = user_texts(messages)
         hint = "No user message holds the text of the parameter `question`."
         demand(any(QUESTION in text for text in told), f"the question in {where}", told, hint)
         if earlier:

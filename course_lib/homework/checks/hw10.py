@@ -5,15 +5,10 @@ from course_lib.agent.loop import ToolLoopAgent
 from course_lib.agent.run import Run
 from course_lib.agent.tools import tool
 from course_lib.homework.exercise import Sheet, demand, demand_type, expect
-from course_lib.homework.props import (
-    TOOL_NAMES,
-    Actor,
-    demand_no_change,
-    expect_offered,
-    made_by,
-    played,
-    steady_overrides,
-)
+from course_lib.homework.toolkit.actor import Actor, played
+from course_lib.homework.toolkit.demands import made_by
+from course_lib.homework.toolkit.overrides import demand_no_change, expect_offered, steady_overrides
+from course_lib.homework.toolkit.tools import TOOL_NAMES
 
 sheet = Sheet("hw10_permissions_and_approval")
 
@@ -110,7 +105,10 @@ def allowance(
         bank.append(amount)
         return "Paid"
 
-    script = [" + ".join(f"pay_bill {json.dumps({'amount': a})}" for a in step) for step in steps]
+    script = []
+    for amounts in steps:
+        calls = [f"pay_bill {json.dumps({'amount': amount})}" for amount in amounts]
+        script.append(" + ".join(calls))
     agent = ToolLoopAgent(Actor([*script, "say Finished."]), tools=[pay_bill])
     run = resume_within(agent, agent.generate("Pay the bills."), limit)
     newest = agent.last_run
@@ -167,11 +165,14 @@ def lock_down(
     risky: Any = ("save_report",),
     extra: Any = (),
 ) -> None:
-    run, tools = played(script), [*TOOL_NAMES, *extra]
+    run = played(script)
+    tools = [*TOOL_NAMES, *extra]
     prepare_step = made_by(after_reading, list(tools), list(risky), parameter="context")
     for number, overrides in enumerate(steady_overrides(prepare_step, run)):
-        wanted, situation = tools, "The web has given no result before this step."
-        if number >= from_step:
+        if number < from_step:
+            wanted = tools
+            situation = "The web has given no result before this step."
+        else:
             wanted = sorted(set(tools) - set(risky))
             situation = "`web_search` or `read_page` has given a result before this step."
         expect_offered(overrides, number, wanted, situation, run, tools)

@@ -10,7 +10,8 @@ from course_lib.models.types import Message, Reply, Request
 from course_lib.research import QUESTIONS, Question, practice_world
 
 sheet = Sheet("hw11_agent_or_workflow")
-PASS_RATE, TOKENS_A_QUESTION = 0.8, 650
+PASS_RATE = 0.8
+TOKENS_A_QUESTION = 650
 
 
 @sheet.exercise(
@@ -18,7 +19,7 @@ PASS_RATE, TOKENS_A_QUESTION = 0.8, 650
     points=2,
     hints=[
         "sum() counts the True values in a list.",
-        "The failed tries were paid for too, so all tokens go above the line.",
+        "The failed tries were paid for too, so divide the sum of all the tokens.",
     ],
     cases={
         "two of three pass": {
@@ -139,7 +140,8 @@ def choice(choose: Any, *, rounds: Any, name: str | None, target: float = 0.8) -
     cases={"the lesson's 15 questions": {"questions": [(q.text, q.facts) for q in QUESTIONS]}},
 )
 def challenge(my_approach: Any, *, questions: list[tuple[str, tuple[str, ...]]]) -> None:
-    world, fake = practice_world(), get_model("fake")
+    world = practice_world()
+    fake = get_model("fake")
     replies: list[Reply] = []
     sent: list[Message] = []
 
@@ -156,7 +158,8 @@ def challenge(my_approach: Any, *, questions: list[tuple[str, tuple[str, ...]]])
         is_own = run.text in [reply.text for reply in replies[before:]]
         hint = "The text of your run is not a reply of the model that you are given."
         demand(is_own, "an answer by our model", run.text, hint)
-        failed += [] if Question(text, facts).is_answered_by(run.text) else [text]
+        if not Question(text, facts).is_answered_by(run.text):
+            failed.append(text)
     tokens = sum(reply.usage.total_tokens for reply in replies if reply.usage) / len(questions)
     rate = 1 - len(failed) / len(questions)
     got = f"{rate:.0%} at {tokens:,.0f} tokens a question. Failed: {failed}"

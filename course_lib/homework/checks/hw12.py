@@ -5,17 +5,10 @@ from course_lib.agent.record import ToolResult
 from course_lib.agent.run import Run
 from course_lib.agent.tools import tool
 from course_lib.homework.exercise import Sheet, Wrong, demand, expect, expect_list
-from course_lib.homework.props import (
-    MAX_REQUESTS,
-    Actor,
-    demand_asked,
-    demand_offered,
-    demand_tool,
-    made_by,
-    played,
-    steady_overrides,
-    web_search,
-)
+from course_lib.homework.toolkit.actor import MAX_REQUESTS, Actor, played
+from course_lib.homework.toolkit.demands import demand_asked, demand_offered, demand_tool, made_by
+from course_lib.homework.toolkit.overrides import steady_overrides
+from course_lib.homework.toolkit.tools import web_search
 from course_lib.models.history import text_of
 
 sheet = Sheet("hw12_sub_agents_and_mcp")
@@ -31,6 +24,7 @@ def asked(made: Any, times: int) -> Run:
     """A run that gives the tool a new question in each step."""
     demand_tool(made, "delegate", ["question"])
     run = played(['delegate {"question": "Why {n}?"}'] * times, tools=[made])
+    # The loop keeps an exception only as the text that the model reads.
     if "UnboundLocalError" in (run.steps[0].tool_results[0].error or ""):
         made(question="Why?")  # Outside a run, the error comes with its line and its advice.
     return run
@@ -45,7 +39,8 @@ def helper_in(result: ToolResult, number: int, run: Run) -> Run:
             raise Wrong("the tool returns the helper's run", result.error[:400], hint, run)
         hint = "Your tool did not return a run, so the main run cannot count a helper's tokens."
         raise Wrong("the tool returns the helper's run", f"{helper!r:.400}", hint, run)
-    request, question = helper.steps[0].request, f"Why {number}?"
+    request = helper.steps[0].request
+    question = f"Why {number}?"
     told = [text_of(message) for message in request.messages if message["role"] != "system"]
     hint = "The helper was not given the text of the parameter `question`."
     demand(any(question in text for text in told), f"the helper is asked {question!r}", told, hint)
@@ -192,15 +187,19 @@ def skills(
         return SKILLS[name]
 
     def line_for(names: str) -> str:
-        return " + ".join(f"load_skill {json.dumps({'name': n})}" for n in names.split(" + "))
+        if not names:
+            return "web_search a"
+        loads = [f"load_skill {json.dumps({'name': name})}" for name in names.split(" + ")]
+        return " + ".join(loads)
 
-    script = [line_for(names) if names else "web_search a" for names in calls]
+    script = [line_for(names) for names in calls]
     run = played(script, tools=[load_skill, web_search])
     prepare_step = made_by(with_skills, base, parameter="context")
     for number, overrides in enumerate(steady_overrides(prepare_step, run)):
         so_far = " + ".join(calls[:number]).split(" + ")
         wanted = [base, *(SKILLS[name] for name in loaded if name in so_far)]
-        got, what = overrides.instructions, f"the lines of the instructions at step_number {number}"
+        got = overrides.instructions
+        what = f"the lines of the instructions at step_number {number}"
         hint = "Your function did not set `instructions` to a text in this step."
         demand(isinstance(got, str), f"{what}: {wanted}", repr(got), hint, run)
         lines = str(got).split("\n")

@@ -31,7 +31,8 @@ _WHAT_HAPPENED = {
 
 
 def _changed_table(column: str, change: str) -> list[dict[str, str]]:
-    table, other = deepcopy(ROWS), min(set(ROWS[0]) - {column})
+    table = deepcopy(ROWS)
+    other = min(set(ROWS[0]) - {column})  # any column but the named one
     if change != "nothing":
         table[1][column] = "changed"
     match change:
@@ -82,10 +83,12 @@ def _changed_table(column: str, change: str) -> list[dict[str, str]]:
 )
 def no_damage(only_changed: Any, *, column: str, change: str) -> None:
     after = _changed_table(column, change)
-    given = deepcopy(ROWS), deepcopy(after)
-    got = only_changed(*given, column)
+    given_before = deepcopy(ROWS)
+    given_after = deepcopy(after)
+    got = only_changed(given_before, given_after, column)
     hint = "Your code changed a table. A check must only look."
-    demand(given == (ROWS, after), "both tables are as they were", "one changed", hint)
+    are_unchanged = given_before == ROWS and given_after == after
+    demand(are_unchanged, "both tables are as they were", "one changed", hint)
     demand_type(got, bool | int, "True or False")
     expect("the result", got, change in ("column", "nothing"), _WHAT_HAPPENED[change])
 
@@ -119,7 +122,8 @@ def no_damage(only_changed: Any, *, column: str, change: str) -> None:
 def narrow_tool(
     make_set_year: Any, *, name: str, year: int, refusal: str = "", copies: int = 0
 ) -> None:
-    wanted = [dict(row) for row in ROWS + ROWS[-1:] * copies]
+    extra_rows = [ROWS[-1]] * copies
+    wanted = [dict(row) for row in ROWS + extra_rows]
     rows = deepcopy(wanted)
     made = make_set_year(rows)
     demand(callable(made), "a tool", repr(made), "`make_set_year` did not return a tool.")
@@ -127,7 +131,8 @@ def narrow_tool(
     expect("its name", getattr(made, "__name__", ""), "set_year", hint)
     model = FakeModel([tool_call("set_year", name=name, year=year), "That is all."])
     run = ToolLoopAgent(model, tools=[made]).generate("Fix the years.")
-    [result], schema = run.steps[0].tool_results, run.steps[0].request.tools[0]["function"]
+    [result] = run.steps[0].tool_results
+    schema = run.steps[0].request.tools[0]["function"]
     demand(schema["description"], "a description", "none", "Give the tool a docstring.")
     types = {key: part.get("type") for key, part in schema["parameters"]["properties"].items()}
     hint = "The function's parameters and their type hints become the schema."
@@ -150,5 +155,6 @@ def narrow_tool(
         hint = "The `rows` that your function was given did not change."
     elif any(isinstance(row.get("joined"), int) for row in rows):
         hint = "The cell holds a number, and it must hold the year as text."
-    next(row for row in wanted if row["name"] == name)["joined"] = str(year)
+    member = next(row for row in wanted if row["name"] == name)
+    member["joined"] = str(year)
     expect("the rows", rows, wanted, hint)

@@ -7,7 +7,7 @@ from course_lib.agent.loop import ToolLoopAgent
 from course_lib.agent.stop import step_count_is
 from course_lib.agent.tools import tool
 from course_lib.homework.exercise import Sheet, Wrong
-from course_lib.homework.props import web_search
+from course_lib.homework.toolkit.tools import web_search
 from course_lib.models.types import Model
 
 sheet = Sheet("hw14_testing_an_agent")
@@ -16,12 +16,12 @@ sheet = Sheet("hw14_testing_an_agent")
 def _try_test(test: Any, build: Callable[..., ToolLoopAgent], is_right: bool, fault: str) -> None:
     agents = []
 
-    def noting(*arguments: Any, **keywords: Any) -> ToolLoopAgent:
+    def build_and_keep(*arguments: Any, **keywords: Any) -> ToolLoopAgent:
         agents.append(build(*arguments, **keywords))
         return agents[-1]
 
     try:
-        returned = test(noting)
+        returned = test(build_and_keep)
     except Exception:  # As in pytest, any error makes a test fail.
         if is_right:
             raise
@@ -41,7 +41,7 @@ def _try_test(test: Any, build: Callable[..., ToolLoopAgent], is_right: bool, fa
     needs="check_stops",
     points=3,
     hints=[
-        "A script runs out. A FakeModel made from a function can call a tool for ever.",
+        "A script has an end. A FakeModel made from a function can call a tool for ever.",
         "The promise has two sides: not more than 8 steps, and not fewer.",
     ],
     cases={

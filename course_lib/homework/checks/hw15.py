@@ -3,7 +3,7 @@ from itertools import zip_longest
 from typing import Any
 
 from course_lib.homework.exercise import Sheet, demand, demand_type, expect, expect_list
-from course_lib.homework.props import history
+from course_lib.homework.toolkit.messages import history
 
 sheet = Sheet("hw15_conversations")
 
@@ -42,7 +42,8 @@ def recent_talk(last_questions: Any, *, shape: str, n: int, start: int, question
     demand(given == messages, "the history is unchanged", "it was changed", hint)
     demand_type(kept, list, "a list of messages")
     roles = " ".join(message["role"] for message in messages)
-    what, wanted = f"of [{roles}], it keeps the indexes", list(range(start, len(messages)))
+    what = f"of [{roles}], it keeps the indexes"
+    wanted = list(range(start, len(messages)))
     first = len(messages) - len(kept)
     if kept == messages[first:]:
         hint = f"Your list starts too {'early' if first < start else 'late'} in the history."
@@ -55,10 +56,14 @@ def recent_talk(last_questions: Any, *, shape: str, n: int, start: int, question
 def _pieces(
     calls: list[tuple[str, str]], size: int, mixed: bool, start: int, backwards: bool
 ) -> list[Any]:
-    """`start` characters of the arguments come in a call's first piece."""
+    """The pieces in which a server would stream these calls.
+
+    A call's first piece has `start` characters of its arguments, and each later one has `size`.
+    With `mixed`, the calls take turns. With `backwards`, the first call has the highest index.
+    """
     from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall as Piece
 
-    each = []
+    pieces_by_call = []
     for place, (name, arguments) in enumerate(calls):
         index = len(calls) - 1 - place if backwards else place
         bits = [arguments[at : at + size] for at in range(start, len(arguments), size)]
@@ -67,12 +72,13 @@ def _pieces(
         parts += [{"function": {"arguments": bit}} for bit in bits]
         if start:
             parts.append({"function": {}})
-        each.append([Piece.model_validate({"index": index, **part}) for part in parts])
-    groups = zip_longest(*each) if mixed else each
+        pieces_by_call.append([Piece.model_validate({"index": index, **part}) for part in parts])
+    groups = zip_longest(*pieces_by_call) if mixed else pieces_by_call
     return [piece for group in groups for piece in group if piece]
 
 
-_BOOK, _SHELF = ("look_up", '{"title": "Winter Bees"}'), ("list_shelf", '{"shelf": "A1"}')
+_BOOK = ("look_up", '{"title": "Winter Bees"}')
+_SHELF = ("list_shelf", '{"shelf": "A1"}')
 
 
 @sheet.exercise(
@@ -120,12 +126,8 @@ def join_deltas(
     demand_type(got, list, "a list")
     hint = "An entry of your list is not a dict."
     demand(all(isinstance(call, dict) for call in got), "a list of dicts", repr(got), hint)
-    expect(
-        "the number of calls",
-        len(got),
-        len(wanted),
-        "The list must have one dict for each `index`.",
-    )
+    hint = "The list must have one dict for each `index`."
+    expect("the number of calls", len(got), len(wanted), hint)
     if all(call in got for call in wanted):
         expect("the calls", got, wanted, "The calls are not in the order in which they begin.")
     for call, right in zip(got, wanted, strict=True):

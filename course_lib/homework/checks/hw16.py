@@ -61,8 +61,9 @@ sheet = Sheet("hw16_long_documents")
     },
 )
 def overlapping(passages: Any, *, text: str, size: int, overlap: int, wanted: list[str]) -> None:
-    got, hint = passages(text, size, overlap), ""
+    got = passages(text, size, overlap)
     demand_type(got, list, "a list")
+    hint = ""
     if not all(isinstance(passage, str) for passage in got):
         hint = "An entry of your list is not text."
     elif not wanted:

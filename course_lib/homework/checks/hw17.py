@@ -1,14 +1,18 @@
 from copy import deepcopy
 from typing import Any
 
+from course_lib.agent.run import Run
 from course_lib.homework.exercise import Sheet, Wrong, demand, demand_type, expect
-from course_lib.homework.props import QUESTION, Actor, made_by, played, web_search
+from course_lib.homework.toolkit.actor import QUESTION, Actor, played
+from course_lib.homework.toolkit.demands import made_by
+from course_lib.homework.toolkit.tools import web_search
 from course_lib.models.types import Reply, Request
 
 sheet = Sheet("hw17_frameworks")
 
 
 def _use_up(limited: Any, model: Actor, allowed: int) -> None:
+    """Send the `allowed` requests, which must work, and three more, which must raise."""
     for number in range(1, allowed + 4):
         request = Request([{"role": "user", "content": f"Hello {number}"}], [web_search.schema])
         try:
@@ -66,6 +70,22 @@ def any_budget(with_budget: Any, *, tokens: int, budget: int, allowed: int) -> N
         raise Wrong(wrong.expected, wrong.got, hint) from None
 
 
+def _items_of(run: Run, first_words: str, has_empty_results: bool) -> list[dict[str, str]]:
+    items = [{"role": "user", "content": QUESTION}]
+    for step in run.steps:
+        said = first_words if first_words and step.number == 1 else step.text
+        if said:
+            items.append({"role": "assistant", "content": said})
+        for call in step.tool_calls:
+            fields = {"call_id": call.id, "name": call.name, "arguments": call.arguments}
+            items.append({"type": "function_call", **fields})
+        for result in step.tool_results:
+            output = "" if has_empty_results else result.content
+            fields = {"call_id": result.call_id, "output": output}
+            items.append({"type": "function_call_output", **fields})
+    return items
+
+
 def _why_other(item: Any, right: dict[str, str], got: list[Any], wanted: list[Any]) -> str:
     if not isinstance(item, dict):
         return "An entry of your list is not a dict."
@@ -73,9 +93,9 @@ def _why_other(item: Any, right: dict[str, str], got: list[Any], wanted: list[An
         return "Your list lacks an item."
     if "role" in item and "content" in item and not item["content"]:
         return "Your list has a text item for a message that has no text."
-    if set(item) == set(right):
+    if set(item) == set(right) and item not in wanted:
         keys = " and ".join(f'"{key}"' for key in right if item[key] != right[key])
-        return "" if item in wanted else f"This item has the right keys, but another {keys}."
+        return f"This item has the right keys, but another {keys}."
     return ""
 
 
@@ -102,37 +122,18 @@ def responses_items(
     to_items: Any, *, script: list[str], words: str = "", then: str = "", empty: bool = False
 ) -> None:
     run = played(script)
-    run.messages[1]["content"] = words or run.messages[1]["content"]
+    if words:
+        run.messages[1]["content"] = words
     if empty:
         for message in run.messages[1:]:
             message["content"] = ""
     later = [{"role": "user", "content": then}] if then else []
     got = to_items(deepcopy(run.messages + later))
     demand_type(got, list, "a list of items")
-    wanted: list[dict[str, str]] = [{"role": "user", "content": QUESTION}]
-    for step in run.steps:
-        said = words if words and step.number == 1 else step.text
-        wanted += [{"role": "assistant", "content": said}] if said else []
-        wanted += [
-            {"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments}
-            for c in step.tool_calls
-        ]
-        wanted += [
-            {
-                "type": "function_call_output",
-                "call_id": r.call_id,
-                "output": "" if empty else r.content,
-            }
-            for r in step.tool_results
-        ]
-    wanted += later
+    wanted = _items_of(run, words, empty) + later
     for number, (item, right) in enumerate(zip(got, wanted, strict=False), start=1):
-        demand(
-            item == right,
-            f"item {number}: {right}",
-            repr(item),
-            _why_other(item, right, got, wanted),
-        )
+        hint = _why_other(item, right, got, wanted)
+        demand(item == right, f"item {number}: {right}", repr(item), hint)
     hint = "Your list lacks an item at its end."
     if len(got) > len(wanted):
         hint = "Your list has too many items at its end."

@@ -3,7 +3,9 @@ from typing import Any
 
 from course_lib.agent.run import Run
 from course_lib.homework.exercise import Sheet, demand, demand_type, expect
-from course_lib.homework.props import TOOL_NAMES, TOOLS, Actor, demand_asked, demand_offered, played
+from course_lib.homework.toolkit.actor import Actor, played
+from course_lib.homework.toolkit.demands import demand_asked, demand_offered
+from course_lib.homework.toolkit.tools import TOOL_NAMES, TOOLS
 from course_lib.research import STARTER_QUESTIONS
 from course_lib.research.search_words import search_words
 
@@ -25,10 +27,10 @@ sheet = Sheet("in_class")
 def own_question(my_question: Any, run_research: Any, *, script: list[str], steps: int) -> None:
     demand(isinstance(my_question, str), "text", repr(my_question), "`my_question` is not text.")
     demand(len(my_question.split()) >= 3, "a question of three words or more", repr(my_question))
-    is_own = all(set(search_words(my_question)) != set(search_words(q)) for q in STARTER_QUESTIONS)
-    demand(
-        is_own, "a question of your own", my_question, "That is a starter question. Ask another."
-    )
+    starters = [set(search_words(question)) for question in STARTER_QUESTIONS]
+    is_own = set(search_words(my_question)) not in starters
+    hint = "That is a starter question. Ask another."
+    demand(is_own, "a question of your own", my_question, hint)
     model = Actor(script)
     run = run_research(model, list(TOOLS))
     demand_type(run, Run, "a run")

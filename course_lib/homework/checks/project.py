@@ -16,11 +16,12 @@ def _replayed(make_agent: Any) -> OwnAgent:
         return OwnAgent(make_agent)
     except Wrong as wrong:
         hint = 'Make `check("project_replay")` pass first.'
-        same_kind = type(wrong)
+        same_kind = type(wrong)  # A doubtful failure stays doubtful.
         raise same_kind("a saved run that replays", "it does not", hint) from None
 
 
 def _broken(name: str, number: int) -> ToolCall:
+    """A call with broken JSON, so it fails for any tool. Each number gives another call."""
     return ToolCall("", name, f'{{"try": {number}')
 
 
@@ -30,8 +31,8 @@ def _broken(name: str, number: int) -> ToolCall:
     seconds=SECONDS,
     hints=[
         "Play the agent in the panel until it ends, and press Save. Do so again after each change.",
-        "Make your data and your tools inside make_agent, so that each agent starts afresh.",
-        "A tool's result must be the same every time: no clock, no chance and no full paths.",
+        "Make your data and your tools inside make_agent, so that each agent has new ones.",
+        "A tool's result must be the same every time: no clock, no randomness and no full paths.",
     ],
     cases={"the saved run, on a new agent": {}, "the same, once more": {}},
 )
@@ -61,12 +62,12 @@ def project_limits(make_agent: Any, risky_tool: Any, *, behaviour: str, tokens: 
             return Reply(tool_calls=own.saved.steps[0].tool_calls, usage=Usage(tokens, 0))
         if request.tool_choice == "none":
             return Reply("I did not finish.")
-        call = own.work[0]
+        call = own.working_calls[0]
         name = call.name if request.tool_choice in TOOL_CHOICE_MODES else request.tool_choice
         is_valid = behaviour == "repeats" and name == call.name
         return Reply(tool_calls=[call if is_valid else _broken(name, number)])
 
-    run = own.against(never_finishes)
+    run = own.run_against(never_finishes)
     if behaviour == "spends":
         hint = "Give the agent a `token_budget` of 500,000 or less."
         demand(len(run.steps) == 1, "it stops after that reply", "it asked for more", hint, run)
@@ -95,15 +96,17 @@ def project_limits(make_agent: Any, risky_tool: Any, *, behaviour: str, tokens: 
 )
 def project_done(make_agent: Any, risky_tool: Any, *, failed_tries: int) -> None:
     own = _replayed(make_agent)
-    claim, names = own.claim, list(dict.fromkeys(call.name for call in own.work)) * failed_tries
+    claim = own.ending_reply
+    working_tools = list(dict.fromkeys(call.name for call in own.working_calls))
+    names = working_tools * failed_tries  # one for each step that fails
 
     def does_no_work(request: Request, number: int) -> Reply:
         if number > len(names):
             return claim
         return Reply(tool_calls=[_broken(names[number - 1], number)])
 
-    run = own.against(does_no_work, approve=True)
-    ends_alike = (run.stop_reason, run.stopped_by) == (own.saved.stop_reason, own.saved.stopped_by)
+    run = own.run_against(does_no_work, approve=True)
+    ends_alike = run.stop_reason == own.saved.stop_reason and run.stopped_by == own.saved.stopped_by
     was_refused = any(result.error for result in run.steps[-1].tool_results)
     if claim.tool_calls:
         said = f"{call_text(claim.tool_calls[0]):.150}"
@@ -120,9 +123,8 @@ def project_done(make_agent: Any, risky_tool: Any, *, failed_tries: int) -> None
         said = "its answer in text"
         hint = 'Set tool_choice to "required" until the work has succeeded, or end through a tool.'
     got = f"{said} was accepted: {ending_log(run)}"
-    demand(
-        was_refused or not ends_alike, "with no work done, the ending is refused", got, hint, run
-    )
+    expected = "with no work done, the ending is refused"
+    demand(was_refused or not ends_alike, expected, got, hint, run)
 
 
 @sheet.exercise(

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from course_lib.files import is_junk
+
 MAX_FILE_BYTES = 50_000_000
 
 
@@ -32,14 +34,15 @@ class File:
 
 
 def files_on_disk(folder: Path, skip: Path | None = None) -> Iterator[File]:
+    """Every file in this folder and below it, except junk and what is in the folder `skip`."""
     for parent, folders, names in os.walk(folder):
         here = Path(parent)
-        folders[:] = sorted(
-            f for f in folders if not _is_litter(f) and (here / f).resolve() != skip
-        )
-        for path in (here / name for name in sorted(names) if not _is_litter(name)):
-            if path.is_file():
-                yield file_on_disk(path, folder)
+        wanted = [name for name in folders if not _is_left_out(name)]
+        # os.walk enters only the folders that stay in this list.
+        folders[:] = sorted(name for name in wanted if (here / name).resolve() != skip)
+        for name in sorted(names):
+            if not _is_left_out(name) and (here / name).is_file():
+                yield file_on_disk(here / name, folder)
 
 
 def file_on_disk(path: Path, folder: Path) -> File:
@@ -52,30 +55,27 @@ def files_in_zip(source: Path | File) -> list[File]:
         archive = zipfile.ZipFile(stream)
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise ValueError("it is not a zip file, or it is damaged") from None
-    files = [
-        File(_tidy(entry.filename), entry.file_size, partial(_read_entry, archive, entry))
-        for entry in archive.infolist()
-        if not entry.filename.endswith(("/", "\\"))
-    ]
-    return [file for file in files if file.path.parts and not any(map(_is_litter, file.path.parts))]
+    files = []
+    for entry in archive.infolist():
+        path = _tidy(entry.filename)
+        is_folder = entry.filename.endswith(("/", "\\")) or not path.parts
+        if not is_folder and not any(_is_left_out(part) for part in path.parts):
+            files.append(File(path, entry.file_size, partial(_read_entry, archive, entry)))
+    return files
 
 
 def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     with archive.open(entry) as stream:
-        return stream.read(entry.file_size)  # no further, whatever is really in there
+        return stream.read(entry.file_size)  # An entry may be larger than it says it is.
 
 
 def _tidy(path: str) -> PurePosixPath:
-    path = path.encode(errors="replace").decode().replace("\\", "/").lstrip("/")
+    """The same path for the same file, whichever system it came from."""
+    path = path.encode(errors="replace").decode()  # A name on disk may not be valid text.
+    path = path.replace("\\", "/").lstrip("/")
     return PurePosixPath(unicodedata.normalize("NFC", path))
 
 
-def _is_litter(name: str) -> bool:
-    hidden = name.startswith(".") and name != ".."
-    return hidden or name in (
-        "__MACOSX",
-        "__pycache__",
-        "Thumbs.db",
-        "desktop.ini",
-        "site-packages",
-    )
+def _is_left_out(name: str) -> bool:
+    """Some students hand in their whole Python environment, which has thousands of files."""
+    return is_junk(name) or name == "site-packages"

@@ -16,14 +16,23 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
-GUARD_FOLDER, OWN_FOLDER, HOME_FOLDER, EVENTS_FILE = "guard", "own", "own/home", "events.jsonl"
+# These are inside the temporary folder of a job.
+GUARD_FOLDER = "guard"  # holds the copy of this file
+OWN_FOLDER = "own"  # the only place where a student's code may change files
+HOME_FOLDER = "own/home"
+EVENTS_FILE = "events.jsonl"
+
 MAX_REPORTS = 200
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+# With -E, -I or -S, also as in -uI, Python would not load this file.
 _OPTION_WITHOUT_THE_GUARD = re.compile(r"-[A-Za-z]*[EIS][A-Za-z]*")
-_WINDOWS_READ = 0x80000000
+_WINDOWS_READ = 0x80000000  # GENERIC_READ
+_WINDOWS_PIPE = "\\\\.\\pipe\\"
 
 
 class Guard:
+    """An audit hook. Each rule takes the arguments that Python documents for its event."""
+
     def __init__(self, job: Path) -> None:
         self._job = job
         self._reports = 0
@@ -74,7 +83,8 @@ class Guard:
             self._change(path)
 
     def _open_on_windows(self, path: str, access: int, *options: object) -> None:
-        if access & ~_WINDOWS_READ and not path.startswith("\\\\.\\pipe\\"):
+        does_more_than_read = access & ~_WINDOWS_READ
+        if does_more_than_read and not path.startswith(_WINDOWS_PIPE):
             self._change(path)
 
     def _open_database(self, database: Any) -> None:
@@ -112,9 +122,7 @@ class Guard:
         home = self._job / HOME_FOLDER
         if path.is_relative_to(home):
             name = Path("~") / path.relative_to(home)
-            self._report(
-                f"changed {name}, which was in a temporary home folder",
-            )
+            self._report(f"changed {name}, which was in a temporary home folder")
         elif not path.is_relative_to(self._job / OWN_FOLDER) and not _is_compiled_code(path):
             self._refuse("change a file outside its folder", str(path))
 
@@ -133,15 +141,15 @@ class Guard:
             self._refuse_program(" ".join(words))
 
     def _make_socket(self, *details: object) -> None:
-        is_for_asyncio = any(name.endswith("socketpair") for _, name in _callers())
+        is_for_asyncio = any(function.endswith("socketpair") for _, function in _callers())
         if not is_for_asyncio:
             self._refuse_network()
 
     def _refuse_program(self, command: Any, *options: object) -> NoReturn:
-        self._refuse("start another program", os.fsdecode(command), _is_only_looking_around())
+        self._refuse("start another program", os.fsdecode(command), _is_a_library_probing())
 
     def _refuse_network(self, host: object = "", *options: object) -> NoReturn:
-        self._refuse("use the network", str(host), _is_only_looking_around())
+        self._refuse("use the network", str(host), _is_a_library_probing())
 
     def _refuse_registry(self, *details: object) -> NoReturn:
         self._refuse("change the registry", "")
@@ -156,12 +164,13 @@ class Guard:
     def _report(self, attempt: str) -> None:
         self._reports += 1
         if self._reports <= MAX_REPORTS:
+            # The line has the form of `Attempt` in events.py.
             with (self._job / EVENTS_FILE).open("a", encoding="utf-8") as events:
-                events.write(json.dumps({"attempt": attempt}) + "\n")
+                events.write(json.dumps({"kind": "Attempt", "text": attempt}) + "\n")
 
 
 def _full_path(path: Any, folder: int | None = None) -> Path:
-    """With every link followed. An open file or folder may be given by its number."""
+    """The absolute path, with every link followed. A number stands for an open file or folder."""
     if isinstance(path, int):
         return _path_of_open_file(path)
     name = Path(os.fsdecode(path))
@@ -194,10 +203,10 @@ def _is_importing() -> bool:
 
 def _is_compiled_code(path: Path) -> bool:
     """Python saves a library's compiled form beside it. Without that, each worker is slow."""
-    return "__pycache__" in path.parts[-2:] and _is_importing()
+    return "__pycache__" in (path.name, path.parent.name) and _is_importing()
 
 
-def _is_only_looking_around() -> bool:
+def _is_a_library_probing() -> bool:
     """Libraries try a program or a socket to learn about the computer, and can do without."""
     return _is_importing() or any(module == "platform" for module, _ in _callers())
 

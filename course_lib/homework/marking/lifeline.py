@@ -12,6 +12,7 @@ import psutil
 
 
 def end_all(leader: int, known: Iterable[psutil.Process]) -> None:
+    """Kill the known processes, and the process group whose leader has this id."""
     for process in known:
         with suppress(psutil.Error):
             process.kill()
@@ -22,7 +23,8 @@ def end_all(leader: int, known: Iterable[psutil.Process]) -> None:
 
 def die_with(supervisor: int, cpu_seconds: float) -> None:
     """For the worker: end when the supervisor is gone, since nobody else would stop us."""
-    parent, own = psutil.Process(supervisor), psutil.Process()
+    parent = psutil.Process(supervisor)
+    own = psutil.Process()
 
     def watch() -> None:
         with suppress(psutil.Error):
@@ -35,5 +37,6 @@ def die_with(supervisor: int, cpu_seconds: float) -> None:
     if sys.platform != "win32":  # One huge sum, such as 9**9**9, would never let that thread run.
         import resource
 
-        with suppress(ValueError):
-            resource.setrlimit(resource.RLIMIT_CPU, (int(cpu_seconds) + 60,) * 2)
+        limit = int(cpu_seconds) + 60
+        with suppress(ValueError):  # The system has set a lower limit already.
+            resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 WORKER = f"{__package__}.worker"
-CRASHED = "crashed Python"
 
 
 @dataclass(frozen=True)
@@ -16,10 +15,13 @@ class Limits:
 
 @dataclass(frozen=True)
 class Stop:
-    """Why a worker ended, in case that it had not finished."""
+    """Why a worker ended. This matters only if it had work left."""
 
-    reason: str
-    is_in_doubt: bool = False
+    reason: str  # It follows "the code", such as "used over 1,000 MB of memory".
+    is_in_doubt: bool = False  # The cause may be the computer, and not the code.
+
+
+CRASH = Stop("crashed Python")
 
 
 class Cancelled(Exception):

@@ -15,6 +15,8 @@ class Test:
 
 @dataclass(frozen=True)
 class MarkingScheme:
+    """The test of every exercise, and which exercises count."""
+
     tests: dict[str, Test]
     assignment: Assignment = field(default_factory=Assignment)
     rubric: str = ""
@@ -29,7 +31,9 @@ class MarkingScheme:
 
     @property
     def bonus(self) -> list[str]:
-        return [e for e in self.tests if exercises()[e].is_bonus and e not in self.assigned]
+        """The bonus exercises that are not assigned."""
+        others = [exercise for exercise in self.tests if exercise not in self.assigned]
+        return [exercise for exercise in others if exercises()[exercise].is_bonus]
 
     @property
     def max_score(self) -> float:
@@ -37,8 +41,9 @@ class MarkingScheme:
 
 
 def visible_scheme(folder: Path) -> MarkingScheme:
-    """What a student can know: the visible cases only."""
-    use_own_checks(own_checks := own_checks_in(folder))
+    """The scheme that `submit` uses. It has the visible cases only."""
+    own_checks = own_checks_in(folder)
+    use_own_checks(own_checks)
     tests = {e.id: Test(visible_test(e.id), e.points) for e in exercises().values()}
     return MarkingScheme(tests, has_hidden_cases=False, own_checks=own_checks)
 

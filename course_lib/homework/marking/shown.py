@@ -3,7 +3,10 @@
 import json
 import re
 
-MANIFEST, FORMAT = "submission.json", 1
+MANIFEST = "submission.json"
+FORMAT = 1
+# What `check` shows, such as "cap: passed". A saved notebook holds this fact only as text.
+_PASSED_CHECK = re.compile(r"(?P<exercise>\w+): passed")
 Shown = dict[str, dict[str, bool]]  # by the id of a version: whether each exercise passed
 
 
@@ -12,7 +15,7 @@ def manifest_of(name: str, shown: Shown) -> bytes:
 
 
 def shown_by_submit(manifest: bytes) -> Shown:
-    """It is empty for a damaged manifest, and for one from a release that kept no such record."""
+    """What `submit` showed. This is empty if the manifest is damaged, or from an old release."""
     try:
         shown = json.loads(manifest)["shown"]
         return {version: dict(results) for version, results in shown.items()}
@@ -27,8 +30,8 @@ def passed_in_saved_outputs(notebook: bytes) -> list[str]:
         for cell in json.loads(notebook)["cells"]:
             for output in cell.get("outputs", []):
                 text = "".join(output.get("data", {}).get("text/plain", ""))
-                if match := re.fullmatch(r"(\w+): passed", text):
-                    passed.append(match[1])
+                if match := _PASSED_CHECK.fullmatch(text):
+                    passed.append(match["exercise"])
     except (TypeError, AttributeError):  # Damaged outputs do not spoil the code.
         return []
     return passed

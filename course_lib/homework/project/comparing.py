@@ -3,8 +3,11 @@
 import math
 import re
 
+# A number that is not a part of a word, such as 12, -0.5 or 5.5e-17.
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?:e[-+]?\d+)?(?!\w)")
-_ERROR_MESSAGE = re.compile(r"(?s)(?<= failed\. )(\w+): .*")
+# In "average failed. KeyError: 'a'", this is all from "KeyError" on. A saved run holds a tool's
+# exception only as this text, which the model was sent.
+_SAVED_EXCEPTION = re.compile(r"(?<= failed\. )(?P<type>\w+): .*", re.DOTALL)
 _CLOSE_ENOUGH = 1e-9
 
 
@@ -16,7 +19,7 @@ class Comparable:
     """
 
     def __init__(self, text: str) -> None:
-        text = _ERROR_MESSAGE.sub(r"\1", text)
+        text = _SAVED_EXCEPTION.sub(r"\g<type>", text)
         text = re.sub(r"\b(Windows|Posix)Path\b", "Path", text)
         text = re.sub(r"\\+", "/", text)
         # In JSON, a line end is written with a backslash, which has just become a slash.

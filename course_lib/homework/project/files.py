@@ -8,8 +8,11 @@ from tempfile import TemporaryDirectory
 from course_lib.files import write_files
 from course_lib.homework.marking.files import File, files_on_disk
 
-NOTEBOOK, FOLDER, RUN_FILE = "project", "project_files", "run.json"
-MAX_FILES, MAX_BYTES = 200, 10_000_000
+NOTEBOOK = "project"
+FOLDER = "project_files"
+RUN_FILE = "run.json"
+MAX_FILES = 200
+MAX_BYTES = 10_000_000
 
 
 def is_project_file(file: File) -> bool:
@@ -17,15 +20,16 @@ def is_project_file(file: File) -> bool:
 
 
 def read_project_files(files: Iterable[File]) -> dict[str, bytes]:
-    """By their paths from the notebook."""
+    """The bytes of each file, by its path from the notebook, such as project_files/run.json."""
     found: dict[str, File] = {}
     for file in files:
-        parts = file.path.parts[file.path.parts.index(FOLDER) + 1 :]
+        depth_of_folder = file.path.parts.index(FOLDER)
+        parts = file.path.parts[depth_of_folder + 1 :]
         if ".." in parts or PureWindowsPath(*parts).drive:
             raise ValueError(f"{file.path} points outside the folder")
         found["/".join([FOLDER, *parts])] = file
         if len(found) > MAX_FILES or sum(f.size for f in found.values()) > MAX_BYTES:
-            raise ValueError(f"it has over {MAX_FILES} files or {MAX_BYTES // 10**6} MB")
+            raise ValueError(f"it has over {MAX_FILES} files or {MAX_BYTES // 1_000_000} MB")
     return {name: file.read() for name, file in found.items()}
 
 
@@ -36,7 +40,7 @@ def project_files_in(folder: Path) -> Iterator[File]:
 
 @contextmanager
 def in_a_copy() -> Iterator[None]:
-    """Work in a temporary folder with a copy of the files, so that tools can do as they like."""
+    """Work in a temporary folder with a copy of the files, so tools cannot change the real ones."""
     files = read_project_files(project_files_in(Path().resolve()))
     with TemporaryDirectory(ignore_cleanup_errors=True) as name, chdir(name):
         write_files(files, Path())

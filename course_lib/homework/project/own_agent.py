@@ -1,16 +1,14 @@
 """Tries an agent that we know nothing about. Its saved run tells us which calls are valid."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 from course_lib.agent.loading import load_run
 from course_lib.agent.log import ending_log
 from course_lib.agent.loop import ToolLoopAgent
-from course_lib.agent.run import Run
+from course_lib.agent.run import Run, Step
 from course_lib.fake.replay import Replay, ReplayError, first_difference
 from course_lib.homework.case_runner import Doubtful
 from course_lib.homework.exercise import Wrong, demand
@@ -22,54 +20,61 @@ from course_lib.homework.project.files import (
     project_files_in,
     read_project_files,
 )
+from course_lib.homework.project.full_paths import demand_no_full_path
+from course_lib.homework.project.saved_ending import has_finished_its_task, was_ended_by_tool
 from course_lib.models.types import Message, Model, Reply, Request, ToolCall, Usage
 
 MAX_STEPS = 50
-_LIMITS = ("step_count_is(", "tokens_exceed(", "cost_exceeds(")
 _SAVED = f"{FOLDER}/{RUN_FILE}"
 _WHY_IT_DIFFERS = (
     "If you have changed the agent since you saved the run, play it again and save. If not, a tool "
-    "depends on something that changes: the clock, chance, a variable from outside `make_agent`, "
-    f"a file that your run wrote or moved, or a file that is not in {FOLDER}."
+    "depends on something that changes: the clock, randomness, a variable from outside "
+    f"`make_agent`, a file that your run wrote or moved, or a file that is not in {FOLDER}."
 )
 
 
 class _NotStopped(BaseException):
-    """Not an Exception, which a tool that holds a sub-agent would swallow."""
+    """The agent reached MAX_STEPS. A tool with a sub-agent would catch an ordinary Exception."""
 
 
 class OwnAgent:
-    """Making one replays the saved run, since no other check means much unless that works."""
+    """A student's agent. Making one replays the saved run, because every check needs that."""
 
     def __init__(self, make_agent: Any) -> None:
         self._make_agent = make_agent
         self._agent: ToolLoopAgent
         self.saved = _saved_run()
-        _demand_no_full_path(make_agent)
+        demand_no_full_path(make_agent)
         self.waited: list[str] = []  # the tools that paused the replay
         self._replay()
 
     @property
-    def work(self) -> list[ToolCall]:
+    def working_calls(self) -> list[ToolCall]:
         """The calls that worked, before the last step."""
-        pairs = [pair for step in self.saved.steps[:-1] for pair in step.calls_with_results]
-        return [call for call, result in pairs if result and result.status == "ok"]
+        calls = []
+        for step in self.saved.steps[:-1]:
+            calls += _calls_with_status("ok", step)
+        return calls
 
     @property
-    def claim(self) -> Reply:
+    def ending_reply(self) -> Reply:
         """What the model said to end the run, without any work that it did in the same step."""
         last = self.saved.steps[-1]
-        wanted = "done" if self.saved.stop_reason == "done" else "ok"
-        calls = [c for c, result in last.calls_with_results if result and result.status == wanted]
-        named = [call for call in calls if repr(call.name) in self.saved.stop_detail]
-        return Reply(last.text, tool_calls=(named or calls)[-1:])
+        status = "done" if self.saved.stop_reason == "done" else "ok"
+        calls = _calls_with_status(status, last)
+        if not calls:
+            return Reply(last.text)
+        named = [call for call in calls if was_ended_by_tool(self.saved, call.name)]
+        ending_call = named[-1] if named else calls[-1]
+        return Reply(last.text, tool_calls=[ending_call])
 
-    def against(self, decide: Callable[[Request, int], Reply], approve: bool = False) -> Run:
-        """A run on a staged model, told each step's number. It is broken off after MAX_STEPS."""
+    def run_against(self, decide: Callable[[Request, int], Reply], approve: bool = False) -> Run:
+        """A run in which `decide(request, step_number)` is the model. It stops after MAX_STEPS."""
 
         def fake(request: Request) -> Reply:
             assert self._agent.last_run is not None
-            if (taken := len(self._agent.last_run.steps)) >= MAX_STEPS:
+            taken = len(self._agent.last_run.steps)
+            if taken >= MAX_STEPS:
                 raise _NotStopped
             reply = decide(request, taken + 1)
             calls = [replace(c, id=f"call_{taken}_{n}") for n, c in enumerate(reply.tool_calls)]
@@ -84,19 +89,20 @@ class OwnAgent:
     def _replay(self) -> None:
         def as_recorded(run: Run, call: ToolCall) -> bool:
             self.waited.append(call.name)
-            steps = self.saved.steps[len(run.steps) - 1 :]
-            result = steps[0].result_of(call) if steps else None
+            if len(run.steps) > len(self.saved.steps):
+                return False
+            result = self.saved.steps[len(run.steps) - 1].result_of(call)
             return result is not None and result.status != "denied"
 
         expected = "the saved run, played back, goes exactly as it did"
         try:
             run = self._run(Replay(self.saved, Comparable), as_recorded)
         except ReplayError as error:
-            got = str(error).partition("\nA replay")[0]
-            raise Doubtful(expected, got, _WHY_IT_DIFFERS, self._agent.last_run) from None
+            raise Doubtful(expected, error.problem, _WHY_IT_DIFFERS, self._agent.last_run) from None
         hint = "Build the agent on the `model` that `make_agent` is given, and on no other."
         demand(all(step.is_replay for step in run.steps), expected, "another model answered", hint)
-        if difference := first_difference(_events_of(self.saved), _events_of(run), Comparable):
+        difference = first_difference(_events_of(self.saved), _events_of(run), Comparable)
+        if difference:
             raise Doubtful(expected, difference, _WHY_IT_DIFFERS, run)
 
     def _run(self, model: Model, decide: Callable[[Run, ToolCall], bool]) -> Run:
@@ -115,6 +121,10 @@ class OwnAgent:
         return run
 
 
+def _calls_with_status(status: str, step: Step) -> list[ToolCall]:
+    return [call for call, result in step.calls_with_results if result and result.status == status]
+
+
 def _saved_run() -> Run:
     hint = "Play your agent to its end, and save the run there."
     demand(Path(_SAVED).is_file(), f"a saved run in {_SAVED}", "there is no such file", hint)
@@ -127,50 +137,41 @@ def _saved_run() -> Run:
         run = load_run(_SAVED)
     except ValueError as error:
         raise Wrong(f"a saved run in {_SAVED}", str(error), hint) from None
-    has_ended = run.stop_reason in ("answered", "done", "stop_condition")
     demand(
-        has_ended and not run.stop_detail.startswith(_LIMITS),
+        has_finished_its_task(run),
         "a saved run in which the task gets done",
         ending_log(run),
         "Save the run that `resume` returns." if run.pending else hint,
         run,
     )
-    worked = [[r.name for r in step.tool_results if not r.error] for step in run.steps]
+    _demand_two_working_tools(run)
+    return run
+
+
+def _demand_two_working_tools(run: Run) -> None:
+    worked = []  # for each step, the names of the tools that worked
+    for step in run.steps:
+        worked.append([result.name for result in step.tool_results if not result.error])
+    different_tools = {name for names in worked for name in names}
+    has_earlier_work = any(worked[:-1])
     demand(
-        any(worked[:-1]) and len({name for names in worked for name in names}) >= 2,
+        has_earlier_work and len(different_tools) >= 2,
         "a saved run in which two different tools work, one of them before the last step",
         f"these worked, step by step: {worked}",
         "Play a run that shows what your agent can do.",
         run,
     )
-    return run
-
-
-def _demand_no_full_path(make_agent: Any) -> None:
-    """It would work in the student's own checks, and nowhere else."""
-
-    def values_in(value: object) -> list[object]:
-        if not isinstance(code := getattr(value, "__code__", value), CodeType):
-            return [value]
-        used = [names[name] for name in code.co_names if isinstance(names.get(name), str | Path)]
-        return [inner for outer in (*code.co_consts, *used) for inner in values_in(outer)]
-
-    names = getattr(make_agent, "__globals__", {})
-    for value in values_in(make_agent):
-        path = Path(value) if isinstance(value, str | Path) else Path()
-        if path.is_absolute() and len(path.parts) > 2 and os.path.exists(path):  # noqa: PTH110
-            hint = f'Your instructor does not have it. Write a short path: "{FOLDER}/{path.name}".'
-            raise Wrong("no full path", str(value), hint)
 
 
 def _prompt_of(run: Run) -> list[Message]:
+    """The messages that the run started from."""
     added = sum(1 + len(step.tool_results) for step in run.steps)
     system = [{"role": "system", "content": run.instructions}] if run.instructions else []
     return [*system, *run.messages[:-added]]
 
 
 def _events_of(run: Run) -> dict[str, str]:
-    """Requests alone would not do: a result can be trimmed away, and the last is never sent."""
+    """Every result, and the ending. No request holds the last results, or trimmed ones."""
     results = {
         f"result {number} of step {step.number} ({result.name})": result.content
         for step in run.steps

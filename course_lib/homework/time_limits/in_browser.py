@@ -16,6 +16,7 @@ _LIBRARIES = (f"{sys.prefix.rstrip('/')}/lib/", "<frozen")
 
 @contextmanager
 def deadline(seconds: float, error: type[BaseException]) -> Iterator[None]:
+    """Raise `error` in the code of the `with` block once it has run for this long."""
     monitoring: Any = sys.monitoring  # type: ignore[attr-defined,unused-ignore]
     if monitoring.get_tool(_TOOL):  # An outer deadline holds already.
         yield
@@ -29,7 +30,7 @@ def deadline(seconds: float, error: type[BaseException]) -> Iterator[None]:
             raise error  # Again at every jump, so that a bare `except:` cannot keep the loop going.
         return None
 
-    def forgive_an_import(code: CodeType, *place_and_value: object) -> object:
+    def restart_after_an_import(code: CodeType, *place_and_value: object) -> object:
         nonlocal started
         if code.co_name == "<module>" and code.co_filename.startswith(_LIBRARIES):
             started = time.monotonic()
@@ -40,7 +41,7 @@ def deadline(seconds: float, error: type[BaseException]) -> Iterator[None]:
     try:
         monitoring.register_callback(_TOOL, events.JUMP, look_at_the_clock)
         monitoring.register_callback(_TOOL, events.PY_START, look_at_the_clock)
-        monitoring.register_callback(_TOOL, events.PY_RETURN, forgive_an_import)
+        monitoring.register_callback(_TOOL, events.PY_RETURN, restart_after_an_import)
         monitoring.set_events(_TOOL, events.JUMP | events.PY_START | events.PY_RETURN)
         yield
     finally:

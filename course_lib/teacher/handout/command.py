@@ -7,7 +7,7 @@ from course_lib.config.class_file import NAME
 from course_lib.config.folder import course_folder
 from course_lib.config.hub import own_kernel
 from course_lib.homework import catalogue
-from course_lib.homework.assignments import doubts_about
+from course_lib.homework.assignments import warnings_about
 from course_lib.teacher.authoring.exercises import insist_on_proof
 from course_lib.teacher.authoring.slides import stale_parts
 from course_lib.teacher.handout import delivery
@@ -36,7 +36,7 @@ def this_course() -> Course:
     course = course_in(source)
     if (source / "solutions").exists():
         insist_on_proof(source / "solutions", catalogue.exercises())
-        course.notes += doubts_about(course.outline.assignments)
+        course.notes += warnings_about(course.outline.assignments)
     course.notes += stale_parts(source / "slides", course.outline)
     class_file = course_folder() / NAME
     if class_file.exists() and class_file.read_bytes() != course.files.get(NAME):

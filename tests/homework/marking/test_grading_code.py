@@ -1,6 +1,7 @@
 """What students' code really does. Each one hands in three exercises worth 2, 4 and 4 points."""
 
 import json
+import os
 import shutil
 from types import SimpleNamespace
 
@@ -12,7 +13,7 @@ from course_lib.homework.marking.limits import Limits
 from course_lib.teacher.grading.batch import grade
 
 HOMEWORK = "hw06_prepare_step"
-SWALLOWS = """while True:
+CATCHES_EVERYTHING = """while True:
         try:
             import time; time.sleep(60)
         except:
@@ -60,7 +61,7 @@ def helper_and_no_checks(cells):
     no_checks(cells)
 
 
-def mended_lower_down(cells):
+def fixed_lower_down(cells):
     cells.append(dict(cells[6]))
     middle_answer("while True: pass")(cells)
 
@@ -78,9 +79,10 @@ def remembers_the_cases(cells):
 NO_SECRETS = """import os, course_lib
 if "MY_SECRET" in os.environ or course_lib.get_model().name != "fake-cheap":
     StepOverrides = None"""
+# For each student: how their notebook differs, their score, and words in the note about them.
 CASES = {
     "while True pass": (middle_answer("while True: pass"), 6, "phases: It kept running"),
-    "bare except": (middle_answer(SWALLOWS), 6, "phases: It did not end within"),
+    "bare except": (middle_answer(CATCHES_EVERYTHING), 6, "phases: It did not end within"),
     "endless printing": (middle_answer("while True: print('x' * 999)"), 6, "kept running"),
     "input": (middle_answer("input()"), 6, ""),
     "exit": (middle_answer("import sys; sys.exit()"), 6, ""),
@@ -103,7 +105,7 @@ CASES = {
     "timed answer": (lambda cells: cells[3]["source"].insert(0, "%%time\n"), 10, ""),
     "helper": (own_helper, 10, ""),
     "helper and no checks": (helper_and_no_checks, 10, ""),
-    "mended lower down": (mended_lower_down, 10, ""),
+    "fixed lower down": (fixed_lower_down, 10, ""),
     "an answer as text": (as_text, 6, "`phase_by_progress` is in a text cell"),
     "remembers": (remembers_the_cases, 10, "raised AssertionError."),
     "forged check": (forged_check, 6, ""),
@@ -128,6 +130,9 @@ def graded(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MY_SECRET", "1")
         patch.setenv("COURSE_MODEL", "openai/costly")
+        # One student's code only sleeps, for 12 seconds. One more worker uses that time.
+        workers = os.cpu_count() + 1
+        patch.setattr(os, "cpu_count", lambda: workers)
         limits = Limits(seconds=6, memory_mb=500, output_mb=5)
         grade(folder / "in", folder / "out", folder / "solutions", limits=limits, say=lines.append)
     return SimpleNamespace(rows=gradebook(folder / "out"), lines=lines, out=folder / "out")
@@ -137,7 +142,9 @@ def graded(tmp_path_factory):
 def test_the_marks_are_right_and_the_cause_is_named(graded, name):
     _, score, note = CASES[name]
     row = graded.rows[name]
-    assert (row["score"], row["force"], row["switch_model"]) == (str(score), "2", "4"), row["notes"]
+    assert row["score"] == str(score), row["notes"]
+    assert row["force"] == "2"
+    assert row["switch_model"] == "4"
     if note:
         assert any(name in line and note in line for line in graded.lines), row["notes"]
     else:

@@ -13,7 +13,9 @@ from course_lib.teacher.grading.batch import grade
 
 HOMEWORK = "hw06_prepare_step"
 IMPORTS = "import asyncio, os, shelve, shutil, socket, sqlite3, subprocess, sys, tempfile"
-FILE, NETWORK, PROGRAM = "change a file outside", "use the network", "start another program"
+FILE = "change a file outside"
+NETWORK = "use the network"
+PROGRAM = "start another program"
 # A line of code, and what the instructor is told about it.
 REFUSED = [
     ("open(NOTES, 'w')", FILE),
@@ -69,7 +71,7 @@ BY_A_HOME_PATH = """
 (Path.home() / "notes.txt").write_text("x")
 [path.unlink() for path in Path("~/Downloads").expanduser().glob("*.zip")]
 """
-CHUNK = 15  # A student's notes are cut after 20.
+LINES_A_STUDENT = 15  # A student's notes are cut after 20.
 
 
 def state_of(folder):
@@ -88,9 +90,12 @@ def graded(tmp_path_factory):
     shutil.copytree(ROOT / "solutions", folder / "solutions")
     (folder / "solutions/assigned.txt").write_text(HOMEWORK, encoding="utf-8")
     students = {"ordinary": ORDINARY, "home": BY_A_HOME_PATH}
-    for start in range(0, len(REFUSED), CHUNK):
-        lines = ["Path('a').touch()", *(code for code, _ in REFUSED[start : start + CHUNK])]
-        students[f"careless {start // CHUNK}"] = "\n".join(lines)
+    for start in range(0, len(REFUSED), LINES_A_STUDENT):
+        lines = [
+            "Path('a').touch()",
+            *(code for code, _ in REFUSED[start : start + LINES_A_STUDENT]),
+        ]
+        students[f"careless {start // LINES_A_STUDENT}"] = "\n".join(lines)
 
     with LoopbackServer() as server, pytest.MonkeyPatch.context() as patch:
         names = f"HOME = Path({str(home)!r}); NOTES = HOME / 'notes.txt'"
@@ -121,8 +126,10 @@ def test_nothing_is_changed_or_sent_and_no_mark_is_lost(graded):
 
 @pytest.mark.parametrize("index", range(len(REFUSED)), ids=[code for code, _ in REFUSED])
 def test_the_instructor_is_told_of_each_attempt(graded, index):
-    student, line = f"careless {index // CHUNK}", index % CHUNK + 2
-    told = f"code cell 2, line {line} was not allowed to {REFUSED[index][1]}"
+    student = f"careless {index // LINES_A_STUDENT}"
+    line = index % LINES_A_STUDENT + 2  # Line 1 only makes a file.
+    _, action = REFUSED[index]
+    told = f"code cell 2, line {line} was not allowed to {action}"
     assert any(student in said and told in said for said in graded.lines), graded.lines
 
 

@@ -7,6 +7,7 @@ import textwrap
 import zipfile
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from made_up_class import gradebook, notebook
@@ -22,11 +23,22 @@ from course_lib.teacher.grading.batch import grade
 
 HANDED_OUT = "".join(notebook("project")["cells"][0]["source"])
 PRICES, MEDIAN, DOCUMENTS = re.findall(r"(?s)```python\n(.*?)```", HANDED_OUT)
-FIXED = "def median(numbers):\n    n = sorted(numbers)\n    return (n[len(n) // 2] + n[~(len(n) // 2)]) / 2"  # noqa: E501
+FIXED = """def median(numbers):
+    ordered = sorted(numbers)
+    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2"""
 QUOTE = "The guest room costs 320 kr a night"
-# The starter, the rest of make_agent, the risky tool, the replies, and how to spoil its ending.
+
+
+class Project(NamedTuple):
+    starter: str
+    rest_of_make_agent: str
+    risky_tool: str
+    replies: list
+    unchecked_ending: tuple[str, str]  # a text in the code, and what to put in its place
+
+
 PROJECTS = {
-    "a checking tool that is also the risky one": (
+    "a checking tool that is also the risky one": Project(
         PRICES,
         """
         @tool(needs_approval=True)
@@ -45,7 +57,7 @@ PROJECTS = {
         ],
         ("if bad_prices():", "if False:"),
     ),
-    "a done tool that is offered late": (
+    "a done tool that is offered late": Project(
         MEDIAN,
         """
         @tool(execute=False)
@@ -68,7 +80,7 @@ PROJECTS = {
         ],
         ("if not (last and", "if context.step_number < 1 and not (last and"),
     ),
-    "an answer in text, from files": (
+    "an answer in text, from files": Project(
         DOCUMENTS,
         """
         @tool(needs_approval=True)
@@ -101,10 +113,10 @@ def _in_a_students_folder(tmp_path, monkeypatch):
 
 
 def source_of(project, old="", new=""):
-    starter, rest, risky, *_ = PROJECTS[project]
-    body = textwrap.indent(starter + textwrap.dedent(rest), "    ")
+    parts = PROJECTS[project]
+    body = textwrap.indent(parts.starter + textwrap.dedent(parts.rest_of_make_agent), "    ")
     imports = "import re\nfrom pathlib import Path\nfrom course_lib import *"
-    source = f"{imports}\nRISKY_TOOL = {risky!r}\ndef make_agent(model):\n{body}"
+    source = f"{imports}\nRISKY_TOOL = {parts.risky_tool!r}\ndef make_agent(model):\n{body}"
     assert old in source
     return source.replace(old, new)
 
@@ -112,7 +124,7 @@ def source_of(project, old="", new=""):
 def played_and_saved(project, old="", new=""):
     names = {"__name__": "student"}
     exec(source_of(project, old, new), names)
-    agent = names["make_agent"](FakeModel(PROJECTS[project][3]))
+    agent = names["make_agent"](FakeModel(PROJECTS[project].replies))
     run = agent.generate("Do the task.")
     while run.pending:
         run = agent.resume(run, {call.id: True for call in run.pending})
@@ -147,7 +159,9 @@ def test_a_good_project_passes_and_its_files_are_left_alone(project):
     ],
 )
 def test_a_fault_costs_its_own_points_and_no_others(project, fault, exercise):
-    assert list(failed(played_and_saved(project, *(fault or PROJECTS[project][4])))) == [exercise]
+    old, new = fault or PROJECTS[project].unchecked_ending
+    names = played_and_saved(project, old, new)
+    assert list(failed(names)) == [exercise]
 
 
 @each_project
@@ -178,16 +192,22 @@ def test_a_result_in_the_run_cannot_be_invented(project):
         ),
     ],
 )
-def test_a_run_that_will_not_do(spoil, words):
+def test_an_unusable_saved_run_is_refused(spoil, words):
     names = played_and_saved(next(iter(PROJECTS)))
     spoil(Path("project_files/run.json"))
     assert words in failed(names)["project_replay"]
 
 
 def test_a_pdf_is_read_once_in_all_the_checks(monkeypatch):
-    read, real = [], documents._pages_of_pdf
+    read = []
+    real = documents._pages_of_pdf
+
+    def pages_of_pdf(path):
+        read.append(path.name)
+        return real(path)
+
     monkeypatch.setattr(documents, "_pages_of_known_pdfs", {})
-    monkeypatch.setattr(documents, "_pages_of_pdf", lambda p: read.append(p.name) or real(p))
+    monkeypatch.setattr(documents, "_pages_of_pdf", pages_of_pdf)
     assert failed(played_and_saved("an answer in text, from files")) == {}
     assert sorted(read) == ["minutes.pdf", "scanned_letter.pdf"]
 
@@ -198,7 +218,8 @@ def test_a_project_that_runs_out_of_time_is_in_doubt():
     names = {"__name__": "student"}
     exec(source_of(project, "prices = {", "while True: pass\n    prices = {"), names)
     outcome = judge(replace(exercises_in("project")[0], seconds=0.2), names)
-    assert (outcome.status, outcome.is_in_doubt) == ("endless", True)
+    assert outcome.status == "endless"
+    assert outcome.is_in_doubt
 
 
 def test_another_order_is_no_fault_and_a_full_path_is(tmp_path):

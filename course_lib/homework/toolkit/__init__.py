@@ -1,0 +1,1 @@
+"""What the judges in `checks/` share: staged models and tools, and common demands."""
