@@ -15,13 +15,14 @@ ROOT = Path(__file__).parent.parent
 
 def notebook(name, solved=lambda exercise: True):
     """A homework notebook as a dict, with the chosen exercises answered."""
-    mine, solutions = (
-        json.loads((ROOT / folder / f"{name}.ipynb").read_bytes())
-        for folder in ("exercises", "solutions")
-    )
+    mine = json.loads((ROOT / f"exercises/{name}.ipynb").read_bytes())
+    solutions = json.loads((ROOT / f"solutions/{name}.ipynb").read_bytes())
     for cell, solution in zip(mine["cells"], solutions["cells"], strict=True):
-        marks = cell["metadata"].get("nbgrader", {})
-        if marks.get("solution") and solved(marks["grade_id"].removesuffix("_answer")):
+        metadata = cell["metadata"].get("nbgrader", {})
+        if not metadata.get("solution"):
+            continue
+        exercise = metadata["grade_id"].removesuffix("_answer")
+        if solved(exercise):
             cell["source"] = [
                 line for line in solution["source"] if not line.strip().startswith("#")
             ]
@@ -31,12 +32,14 @@ def notebook(name, solved=lambda exercise: True):
 def write_class(folder, size, notebooks):
     """Students who each solved a random four fifths. The layout is also that of nbgrader."""
     for number in range(size):
-        dice, student = Random(number), folder / f"student{number:03}" / "agents"
+        dice = Random(number)
+        student = folder / f"student{number:03}" / "agents"
         student.mkdir(parents=True)
         for name in notebooks:
             work = notebook(name, lambda exercise, dice=dice: dice.random() < 0.8)
             (student / f"{name}.ipynb").write_text(json.dumps(work), encoding="utf-8")
-        shutil.copy(ROOT / ("exercises" if number % 2 else "solutions") / "AGENT.md", student)
+        agent_md = "solutions/AGENT.md" if number % 2 == 0 else "exercises/AGENT.md"
+        shutil.copy(ROOT / agent_md, student)
 
 
 def set_up_nbgrader(course, notebooks):
@@ -58,28 +61,31 @@ def nbgrader(course, command):
 
 
 def nbgrader_marks(course):
+    """The points that nbgrader gave, by student and exercise."""
     from nbgrader.api import Gradebook
 
+    marks = {}
     with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as book:
-        return {
-            submission.student.id: {
-                mark.name: mark.score for work in submission.notebooks for mark in work.grades
-            }
-            for submission in book.assignment_submissions("agents")
-        }
+        for submission in book.assignment_submissions("agents"):
+            grades = [grade for work in submission.notebooks for grade in work.grades]
+            marks[submission.student.id] = {grade.name: grade.score for grade in grades}
+    return marks
 
 
 def gradebook(out):
+    """The rows of grades.csv, by student."""
     with (out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
         return {row["student"]: row for row in csv.DictReader(file)}
 
 
 def our_marks(out):
-    fixed = ("student", "score", "max_score", "bonus", "manual", "total", "id", "notes")
-    return {
-        student: {name: float(cell) for name, cell in row.items() if name not in fixed and cell}
-        for student, row in gradebook(out).items()
-    }
+    """The points in grades.csv, by student and exercise."""
+    not_exercises = ("student", "score", "max_score", "bonus", "manual", "total", "id", "notes")
+    marks = {}
+    for student, row in gradebook(out).items():
+        exercises = [heading for heading in row if heading not in not_exercises]
+        marks[student] = {exercise: float(row[exercise]) for exercise in exercises if row[exercise]}
+    return marks
 
 
 def zipped(entries):

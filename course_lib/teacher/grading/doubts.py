@@ -4,11 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from course_lib.homework.case_runner import Outcome
-from course_lib.homework.marking.marks import Marks
-from course_lib.teacher.grading.sheets import InstructorsFile
+from course_lib.homework.marking.marks import Doubt, Marks
+from course_lib.teacher.grading.instructors_file import InstructorsFile
+from course_lib.teacher.grading.students import Student
 
 DOUBTS_FILE = "doubts.csv"
-Decisions = dict[tuple[str, str], bool]  # by the id of the work and the exercise: does it pass?
+Subject = tuple[str, str]  # the id of the work, and the exercise
+Decisions = dict[Subject, bool]  # True means that it passes.
 _ANSWERS = {"yes": True, "y": True, "no": False, "n": False}
 _UNDECIDED = Outcome(
     "not marked",
@@ -22,47 +24,57 @@ def _file(out: Path) -> InstructorsFile:
 
 
 def read_decisions(out: Path) -> Decisions:
+    file = _file(out)
     decisions: Decisions = {}
-    for line, row in _file(out).table().rows:
+    for line, row in file.table().rows:
         answer = row.get("passed", "")
         if not answer:
             continue
-        passes = _ANSWERS.get(answer.lower())
-        if passes is None:
-            problem = f"{answer!r} is not an answer. Write yes or no"
-        elif decisions.setdefault(_subject_of(row), passes) != passes:
-            problem = "another row gives the opposite answer for this work. Keep one of the two"
-        else:
-            continue
-        raise ValueError(f"{out / DOUBTS_FILE}, line {line}: {problem}, and run the command again.")
+        if answer.lower() not in _ANSWERS:
+            raise file.mistake(line, f"{answer!r} is not an answer. Write yes or no")
+        passes = _ANSWERS[answer.lower()]
+        subject = _subject_of(row)
+        if subject in decisions and decisions[subject] != passes:
+            advice = "another row gives the opposite answer for this work. Keep one of the two"
+            raise file.mistake(line, advice)
+        decisions[subject] = passes
     return decisions
 
 
-def decided(marks: Marks, decisions: Decisions) -> Marks:
-    """With the instructor's answers. An exercise that is still in doubt is not a failure."""
-    outcomes, doubts = dict(marks.outcomes), {}
+def with_decisions(marks: Marks, decisions: Decisions) -> Marks:
+    """The marks with the instructor's answers. An exercise still in doubt is not a failure."""
+    outcomes = dict(marks.outcomes)
+    still_in_doubt = {}
     for exercise, doubt in marks.doubts.items():
         passes = decisions.get((doubt.work, exercise))
         if passes is None:
             outcomes[exercise] = _UNDECIDED
-            doubts[exercise] = doubt
+            still_in_doubt[exercise] = doubt
         elif passes:
             outcomes[exercise] = Outcome("passed")
-    return replace(marks, outcomes=outcomes, doubts=doubts)
+    return replace(marks, outcomes=outcomes, doubts=still_in_doubt)
 
 
-def ask_about(out: Path, questions: list[dict[str, str]], delimiter: str) -> None:
-    """Add each of these rows, unless the file has it already."""
-    asked = {_subject_of(row) for _, row in _file(out).table().rows}
-    new: dict[tuple[str, str], dict[str, str]] = {}
-    for question in questions:
-        subject = _subject_of(question)
-        if subject in new:  # The members of a group share their work.
-            new[subject]["student"] += f"; {question['student']}"
-        elif subject not in asked:
-            new[subject] = dict(question)
-    _file(out).add_rows(list(new.values()), delimiter)
+def ask_about_doubts(out: Path, doubts: dict[Student, dict[str, Doubt]], delimiter: str) -> None:
+    """Add a row for each student's doubt about an exercise, unless the file has one already."""
+    file = _file(out)
+    asked = {_subject_of(row) for _, row in file.table().rows}
+    new_rows: dict[Subject, dict[str, str]] = {}
+    for student, by_exercise in doubts.items():
+        for exercise, doubt in by_exercise.items():
+            row = {
+                "student": str(student),
+                "exercise": exercise,
+                "reason": doubt.reason,
+                "work": doubt.work,
+            }
+            subject = _subject_of(row)
+            if subject in new_rows:  # The members of a group share their work.
+                new_rows[subject]["student"] += f"; {student}"
+            elif subject not in asked:
+                new_rows[subject] = row
+    file.add_rows(list(new_rows.values()), delimiter)
 
 
-def _subject_of(row: dict[str, str]) -> tuple[str, str]:
+def _subject_of(row: dict[str, str]) -> Subject:
     return row.get("work", "").lower(), row.get("exercise", "").lower()

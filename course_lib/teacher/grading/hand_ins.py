@@ -1,9 +1,7 @@
-"""Sorts the files of a download into hand-ins: all that came under one name or one id."""
+"""Sorts the files of a download into hand-ins. A hand-in is all that came under one name or id."""
 
 import json
 import re
-from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,130 +9,191 @@ from course_lib.homework.catalogue import exercises
 from course_lib.homework.marking.contents import AGENT_MD
 from course_lib.homework.marking.files import File, file_on_disk, files_in_zip, files_on_disk
 from course_lib.homework.marking.shown import MANIFEST
-from course_lib.homework.project.files import FOLDER
-from course_lib.teacher.grading.platforms.file_names import BLACKBOARD, CANVAS, Stamp, stamp_on
-from course_lib.teacher.grading.spelling import exact, without_copy_number
+from course_lib.homework.project.files import FOLDER as PROJECT_FOLDER
+from course_lib.teacher.grading.platforms import PLATFORMS, stamp_on
+from course_lib.teacher.grading.platforms.base import Platform, Stamp
+from course_lib.teacher.grading.spelling import normalised, without_copy_number
+
+MAX_NAME_LENGTH = 100
+# A loose file of such a kind is the instructor's own, such as a roster.
+_SUFFIXES_TO_IGNORE = (".txt", ".csv", ".md", ".toml", ".json", ".xlsx", ".xls")
+# A zip with one of these at its top holds the work of one student.
+_SIGNS_OF_ONE_STUDENT = {"exercises", AGENT_MD, MANIFEST, PROJECT_FOLDER, ".."}
+# "hw3", "homework 2", "agent" or "copy of", but not inside a longer word
+_HOMEWORK_WORDS = r"(?<![a-z])(?:hw[ _-]?\d+|homework[ _-]?\d*|agent|copy(?: of|\d*))(?![a-z])"
+_NUMBER_IN_BRACKETS = r"\(\d+\)"
 
 
 @dataclass(eq=False)
 class HandIn:
     label: str  # how the instructor names it in owners.csv
     name: str
-    mark: str  # what tells it from another of that name
-    platform: str = ""
-    ids: list[str] = field(default_factory=list)  # the platform's. Several, if it is not sure.
+    tag: str  # shown in brackets when two have the same name: an id, or a zip's name
+    platform: Platform | None = None
+    ids: list[str] = field(default_factory=list)  # on the platform. Several, if we are not sure.
     files: list[File] = field(default_factory=list)
     stamps: list[Stamp] = field(default_factory=list)
 
     @property
     def is_anonymous(self) -> bool:
-        return self.platform == CANVAS and self.stamps[0].name == "anon"
+        return any(stamp.is_anonymous for stamp in self.stamps)
 
     @property
     def names_in_manual(self) -> set[str]:
-        """Every name under which a gradebook of any release may have had a row for it."""
-        names = {self.name, self.label, f"{self.name} ({self.mark})"}
-        for top in {Path(file.path.parts[0]) for file in self.files}:
+        """Every name that a row for it may have in a manual.csv, from any release."""
+        names = {self.name, self.label, f"{self.name} ({self.tag})"}
+        for top in {Path(_top_of(file)) for file in self.files}:
             names |= {top.name, top.stem, _name_in(top.stem), f"{self.name} ({top.name})"}
-        return set(map(exact, names))
+        return {normalised(name) for name in names}
 
 
 def find_hand_ins(source: Path, skip: Path | None = None) -> list[HandIn]:
     """`source` is a folder, a zip of a class, or one student's zip or notebook."""
-    if source.is_dir():
-        files = [inner for file in files_on_disk(source, skip) for inner in _opened(file, source)]
-    else:
-        files = _opened(file_on_disk(source, source.parent), source.parent, is_only_file=True)
-    nameless = source.resolve().name if source.is_dir() else source.stem
+    files = _files_in(source, skip)
+    default_name = source.resolve().name if source.is_dir() else source.stem
     stamps = [stamp_on(file.path) for file in files]
-    groups: dict[str, HandIn] = {}
+    is_from_a_platform = any(stamps)
+
+    by_label: dict[str, HandIn] = {}
     for file, stamp in zip(files, stamps, strict=True):
-        if not stamp and any(stamps) and file.path.name.lower() == "index.html":
-            continue  # Brightspace's list of the download
-        if new := _from_platform(stamp) if stamp else _from_its_name(file, nameless):
-            hand_in = groups.setdefault(exact(new.label), new)
-            hand_in.files.append(file)
-            hand_in.stamps += [stamp] if stamp else []
-    _find_usernames([hand_in for hand_in in groups.values() if hand_in.platform == BLACKBOARD])
-    return sorted(groups.values(), key=lambda hand_in: (exact(hand_in.name), hand_in.label))
+        if stamp:
+            new = _named_by_stamp(stamp)
+        elif _is_not_work(file, is_from_a_platform):
+            continue
+        else:
+            new = _named_by_file(file, default_name)
+        hand_in = by_label.setdefault(normalised(new.label), new)
+        hand_in.files.append(file)
+        if stamp:
+            hand_in.stamps.append(stamp)
+
+    hand_ins = list(by_label.values())
+    for platform in PLATFORMS:
+        _read_accounts(platform, hand_ins)
+    return sorted(hand_ins, key=lambda hand_in: (normalised(hand_in.name), hand_in.label))
 
 
-def _from_platform(stamp: Stamp) -> HandIn:
-    name = f"anon {stamp.id}" if stamp.name == "anon" else stamp.name or stamp.id
-    label = "_".join(filter(None, [stamp.name, stamp.id]))
-    return HandIn(label, name, stamp.id, stamp.platform, [stamp.id] if stamp.id else [])
+def _is_not_work(file: File, is_from_a_platform: bool) -> bool:
+    name = file.path.name.lower()
+    if is_from_a_platform and any(name in platform.files_to_ignore for platform in PLATFORMS):
+        return True
+    if _is_in_a_folder(file) or name.endswith("agent.md"):
+        return False
+    return file.suffix in _SUFFIXES_TO_IGNORE
 
 
-def _from_its_name(file: File, nameless: str) -> HandIn | None:
-    top = file.path.parts[0]
-    if len(file.path.parts) > 1 and top != FOLDER:
-        return HandIn(f"{top}/", top, "folder")
-    if file.suffix == ".zip" and top != FOLDER:
+def _named_by_stamp(stamp: Stamp) -> HandIn:
+    label = "_".join(part for part in (stamp.name, stamp.id) if part)
+    name = stamp.name or stamp.id
+    if stamp.is_anonymous:
+        name = f"{stamp.name} {stamp.id}"
+    ids = [stamp.id] if stamp.id else []
+    return HandIn(label, name, tag=stamp.id, platform=stamp.platform, ids=ids)
+
+
+def _named_by_file(file: File, default_name: str) -> HandIn:
+    top = _top_of(file)
+    if top == PROJECT_FOLDER:
+        return HandIn(default_name, default_name, tag="loose files")
+    if _is_in_a_folder(file):
+        return HandIn(f"{top}/", top, tag="folder")
+    if file.suffix == ".zip":
         stem = without_copy_number(file.path.stem)
-        name = _name_in_manifest(file) or stem.removeprefix("submission_").replace("_", " ")
-        return HandIn(f"{name} ({stem}.zip)", name, f"{stem}.zip")
-    is_ours = top == FOLDER or file.suffix == ".ipynb" or top.lower().endswith("agent.md")
-    if not is_ours and file.suffix in (".txt", ".csv", ".md", ".toml", ".json", ".xlsx", ".xls"):
-        return None  # a roster, say
-    name = nameless if top == FOLDER else _name_in(file.path.stem) or nameless
-    return HandIn(name, name, "loose files")
+        name = _name_in_manifest(file)
+        if not name:
+            name = stem.removeprefix("submission_").replace("_", " ")
+        return HandIn(f"{name} ({stem}.zip)", name, tag=f"{stem}.zip")
+    name = _name_in(file.path.stem) or default_name
+    return HandIn(name, name, tag="loose files")
 
 
-def _find_usernames(hand_ins: list[HandIn]) -> None:
-    """Both a title and a username can hold _, so the name of a file does not say where to cut."""
-    pieces = [hand_in.mark.split("_") for hand_in in hand_ins]
-    shared = Counter(tuple(words[:end]) for words in pieces for end in range(len(words)))
-    for hand_in, words in zip(hand_ins, pieces, strict=True):
-        cuts = [end for end in range(1, len(words)) if shared[tuple(words[:end])] == len(pieces)]
-        hand_in.ids = ["_".join(words[end:]) for end in cuts or range(len(words))]
-        hand_in.name = hand_in.ids[-1]
-        for file in hand_in.files:
-            if re.search(r"\d\.txt$", file.path.name):  # Its first line is "Name: Ada (ada1)".
-                with suppress(ValueError):
-                    first = file.read().decode("utf-8-sig").partition("\n")[0].strip()
-                    match = re.fullmatch(r"[^:]+: (.{1,100}) \((.+)\)", first)
-                    if match and hand_in.mark.endswith(f"_{match[2]}"):
-                        hand_in.name, hand_in.ids = match[1], [match[2]]
-        hand_in.mark = hand_in.ids[-1]
-
-
-def _opened(file: File, folder: Path, is_only_file: bool = False) -> list[File]:
-    """A zip of a whole class is replaced by its files. A student's own zip stays shut."""
-    if file.suffix != ".zip" or len(file.path.parts) > 1 or stamp_on(file.path):
-        return [file]
-    try:
-        inner = files_in_zip(folder / file.path)
-    except (ValueError, OSError):
-        return [file]
-    if any(stamp_on(f.path) for f in inner):
-        return inner
-    if not is_only_file:
-        return [file]
-    while (
-        inner
-        and all(len(f.path.parts) > 1 for f in inner)
-        and len({f.path.parts[0] for f in inner}) == 1
-    ):
-        inner = [File(f.path.relative_to(f.path.parts[0]), f.size, f.load) for f in inner]
-    tops = {f.path.parts[0] for f in inner}
-    is_one_student = tops & {"exercises", AGENT_MD, MANIFEST, FOLDER, ".."} or not any(
-        f.suffix == ".zip" or len(f.path.parts) > 1 or _name_in(f.path.stem) for f in inner
-    )
-    return [file] if is_one_student else inner
+def _read_accounts(platform: Platform, hand_ins: list[HandIn]) -> None:
+    """Let the platform improve the names and ids of its hand-ins."""
+    own = [hand_in for hand_in in hand_ins if hand_in.platform is platform]
+    accounts = platform.read_accounts({hand_in.tag: hand_in.files for hand_in in own})
+    for hand_in in own:
+        account = accounts.get(hand_in.tag)
+        if account:
+            hand_in.name = account.name
+            hand_in.ids = account.possible_ids
+            hand_in.tag = account.possible_ids[-1]
 
 
 def _name_in(stem: str) -> str:
-    """What is left of a file's name without the homework's: "ada_hw3 (1)" gives "ada"."""
-    notebooks = "|".join({exercise.notebook for exercise in exercises().values()})
-    ours = (
-        rf"{notebooks}|(?<![a-z])(?:hw[ _-]?\d+|homework[ _-]?\d*|agent|copy(?: of|\d*))(?![a-z])"
-    )
-    return re.sub(rf"(?i){ours}|\(\d+\)", "", stem).strip(" _-.")
+    """A file's name without the words for the homework: "ada_hw3 (1)" gives "ada"."""
+    notebooks = {exercise.notebook for exercise in exercises().values()}
+    not_a_name = "|".join([*notebooks, _HOMEWORK_WORDS, _NUMBER_IN_BRACKETS])
+    return re.sub(not_a_name, "", stem, flags=re.IGNORECASE).strip(" _-.")
 
 
-def _name_in_manifest(file: File) -> str:
-    with suppress(ValueError, StopIteration, KeyError, TypeError):
-        manifest = next(f for f in files_in_zip(file) if f.path.name == MANIFEST)
-        name = str(json.loads(manifest.read())["name"]).encode(errors="replace").decode()
-        return " ".join(name.split())[:100]
-    return ""
+def _name_in_manifest(zip_file: File) -> str:
+    """The name that the student gave to `course submit`, or "" if it cannot be read."""
+    try:
+        manifests = [file for file in files_in_zip(zip_file) if file.path.name == MANIFEST]
+        if not manifests:
+            return ""
+        name = str(json.loads(manifests[0].read())["name"])
+    except (ValueError, KeyError, TypeError):
+        return ""
+    name = name.encode(errors="replace").decode()  # JSON can hold characters that UTF-8 cannot.
+    return " ".join(name.split())[:MAX_NAME_LENGTH]
+
+
+def _files_in(source: Path, skip: Path | None) -> list[File]:
+    """A zip of a whole class is replaced by its files. A student's own zip is not opened."""
+    if source.is_dir():
+        files = []
+        for file in files_on_disk(source, skip):
+            inner = _inside_zip(file, source)
+            files += inner if _has_stamps(inner) else [file]
+        return files
+
+    file = file_on_disk(source, source.parent)
+    inner = _inside_zip(file, source.parent)
+    if _has_stamps(inner):
+        return inner
+    inner = _without_outer_folders(inner)
+    return inner if _is_a_whole_class(inner) else [file]
+
+
+def _inside_zip(file: File, folder: Path) -> list[File]:
+    """The files in a zip that may be a whole class. For any other file, the list is empty."""
+    if file.suffix != ".zip" or _is_in_a_folder(file) or stamp_on(file.path):
+        return []
+    try:
+        return files_in_zip(folder / file.path)
+    except (ValueError, OSError):
+        return []
+
+
+def _has_stamps(files: list[File]) -> bool:
+    return any(stamp_on(file.path) for file in files)
+
+
+def _without_outer_folders(files: list[File]) -> list[File]:
+    """While all files are in the same folder, take that folder out of their paths."""
+    while True:
+        tops = {_top_of(file) for file in files}
+        if len(tops) != 1 or not all(_is_in_a_folder(file) for file in files):
+            return files
+        top = tops.pop()
+        files = [File(file.path.relative_to(top), file.size, file.load) for file in files]
+
+
+def _is_a_whole_class(files: list[File]) -> bool:
+    if any(_top_of(file) in _SIGNS_OF_ONE_STUDENT for file in files):
+        return False
+    return any(_may_name_a_student(file) for file in files)
+
+
+def _may_name_a_student(file: File) -> bool:
+    return file.suffix == ".zip" or _is_in_a_folder(file) or _name_in(file.path.stem) != ""
+
+
+def _top_of(file: File) -> str:
+    """The name of its outermost folder, or its own name if it is in no folder."""
+    return file.path.parts[0]
+
+
+def _is_in_a_folder(file: File) -> bool:
+    return len(file.path.parts) > 1

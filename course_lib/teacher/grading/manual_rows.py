@@ -1,159 +1,176 @@
-"""Whose each row of manual.csv is, while rosters, groups and owners change between runs.
+"""Finds the student for each row of manual.csv, while rosters and owners change between runs.
 
-A student's own row stays with that student. The row of a hand-in that was not settled goes with
-the hand-in, to each of its owners. `.manual_rows.json` notes what each row was made for.
+A student's own row stays with that student. The row of an unsettled hand-in goes with the
+hand-in, to each of its owners. `.manual_rows.json` notes what each row was made for: its keys.
+A key is "id 123" for a student with an id, or else the label of a hand-in.
 """
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 
 from course_lib.teacher.grading.manual import MANUAL_FILE, ManualMark, manual_file, read_manual
-from course_lib.teacher.grading.sheets import save
-from course_lib.teacher.grading.spelling import exact, spellings
-from course_lib.teacher.grading.students import Student
+from course_lib.teacher.grading.saving import save
+from course_lib.teacher.grading.spelling import normalised, spellings
+from course_lib.teacher.grading.students import Student, StudentIndex, listed
 
-_ROWS_FILE = ".manual_rows.json"
-_ID = "id "  # starts the key of a student who has an id on the roster
-Problems = dict[str, list[Student]]  # each sentence, with the students whom it may concern
+_KEYS_FILE = ".manual_rows.json"
+_ID_KEY_START = "id "
+
+Keys = dict[str, list[str]]  # by the normalised name in a row
+Problems = dict[str, list[Student]]  # each message, with the students whose marks it holds back
 
 
-def follow_students(
+def match_manual_rows(
     out: Path, students: list[Student], delimiter: str
 ) -> tuple[dict[Student, ManualMark], Problems]:
     """Each student's mark, and the problems. A student who has no row yet gets one."""
     rows = read_manual(out / MANUAL_FILE)
-    following = _Following(students, rows, _made_for(out))
+    matcher = _RowMatcher(students, rows, _read_keys(out))
     for name in rows:
-        following.follow(name)
+        matcher.match(name)
 
-    new = [s for s in students if s not in following.have_a_row and exact(s.name) not in rows]
-    for student in new:
-        following.made_for[exact(student.name)] = _keys_of(student)
-    manual_file(out / MANUAL_FILE).add_rows([{"student": s.name} for s in new], delimiter)
-    save(out / _ROWS_FILE, json.dumps(following.made_for))
-    return following.marks, following.problems
+    new_rows = []
+    for student in students:
+        name = normalised(student.name)
+        if student not in matcher.students_with_a_row and name not in rows:
+            matcher.keys[name] = _keys_of(student)
+            new_rows.append({"student": student.name})
+    manual_file(out / MANUAL_FILE).add_rows(new_rows, delimiter)
+    save(out / _KEYS_FILE, json.dumps(matcher.keys))
+    return matcher.marks, matcher.problems
 
 
-class _Following:
-    def __init__(
-        self, students: list[Student], rows: dict[str, ManualMark], made_for: dict[str, list[str]]
-    ) -> None:
-        self._rows = rows
-        self.made_for = made_for
+class _RowMatcher:
+    """In these methods, `name` is the normalised name in a row of manual.csv."""
+
+    def __init__(self, students: list[Student], rows: dict[str, ManualMark], keys: Keys) -> None:
+        self.keys = keys
         self.marks: dict[Student, ManualMark] = {}
         self.problems: Problems = {}
-        self.have_a_row: set[Student] = set()
-        self._index: dict[tuple[str, str], list[Student]] = defaultdict(list)
-        for student in students:
-            for entry in _entries_of(student):
-                self._index[entry].append(student)
-        # With another roster, all ids may be new. Then a different id says nothing.
-        all_keys = [key for keys in made_for.values() for key in keys]
-        self._has_the_same_ids = bool(self._find("id", all_keys))
+        self.students_with_a_row: set[Student] = set()
+        self._rows = rows
 
-    def follow(self, name: str) -> None:
-        keys = self.made_for.get(name, [])
-        ids = [key for key in keys if key.startswith(_ID)]
-        with_that_id = self._find("id", ids)
-        with_that_name = self._find("name", [name])
-        with_that_hand_in = [] if ids else self._find("hand-in", keys)
+        self._by_id_key = StudentIndex()
+        self._by_name = StudentIndex()
+        self._by_other_name = StudentIndex()
+        self._by_spelling = StudentIndex()
+        self._by_hand_in_label = StudentIndex()
+        self._by_hand_in_name = StudentIndex()
+        for student in sorted(students, key=str):
+            self._add_to_indexes(student)
+
+        # With another roster all ids may be new. Then a missing id does not mean a student left.
+        self._roster_has_the_same_ids = any(self._by_id_key.find(*each) for each in keys.values())
+
+    def _add_to_indexes(self, student: Student) -> None:
+        if student.person and student.person.id:
+            self._by_id_key.add(student, _ID_KEY_START + student.person.id)
+        self._by_name.add(student, normalised(student.name))
+        for text in (student.plain_name, student.id, str(student)):
+            self._by_other_name.add(student, normalised(text))
+        self._by_spelling.add(student, *spellings(student.plain_name))
+        for hand_in in student.hand_ins:
+            self._by_hand_in_label.add(student, normalised(hand_in.label))
+            self._by_hand_in_name.add(student, *hand_in.names_in_manual)
+
+    def match(self, name: str) -> None:
+        keys = self.keys.get(name, [])
+        id_keys = [key for key in keys if key.startswith(_ID_KEY_START)]
+        with_that_id = self._by_id_key.find(*id_keys)
+        with_that_name = self._by_name.find(name)
+        with_that_hand_in = [] if id_keys else self._by_hand_in_label.find(*keys)
 
         if with_that_id:
-            self._is_the_row_of(with_that_id[0], name)
-        elif ids and self._has_the_same_ids and self._has_a_mark(name):
-            problem = f"{MANUAL_FILE} has a mark for {name}, whose {ids[0]} has left the roster."
-            self.problems[f"{problem} Clear it, and run the command again."] = with_that_name
+            self._make_own_row(name, with_that_id[0])
+        elif id_keys and self._roster_has_the_same_ids and self._has_a_mark(name):
+            problem = (
+                f"{MANUAL_FILE} has a mark for {name}, whose {id_keys[0]} has left the roster. "
+                "Clear it, and run the command again."
+            )
+            self.problems[problem] = with_that_name
         elif with_that_name:
-            self._follow_the_name(name, with_that_name[0], with_that_hand_in)
+            self._match_by_name(name, with_that_name[0], with_that_hand_in)
         elif with_that_hand_in:
-            self._follow_the_hand_in(name, with_that_hand_in)
+            self._match_by_hand_in(name, with_that_hand_in)
         else:
-            self._follow_a_similar_name(name)
+            self._match_by_similar_name(name)
 
-    def _follow_the_name(self, name: str, student: Student, owners: list[Student]) -> None:
-        """The row may have been made for a hand-in that turned out to be somebody else's."""
-        unmarked = [owner for owner in owners if not self._has_a_mark(exact(owner.name))]
+    def _match_by_name(self, name: str, student: Student, owners: list[Student]) -> None:
+        """The row may have been made for a hand-in that is now known to be somebody else's."""
+        unmarked = [owner for owner in owners if not self._has_a_mark(normalised(owner.name))]
         if self._has_a_mark(name) and unmarked and student not in owners:
             problem = (
-                f"The mark for {name} in {MANUAL_FILE} may be for work that is now that of "
-                f"{_listed(unmarked)}. Give each student their points in their own row."
+                f"The mark for {name} in {MANUAL_FILE} may be for work that now belongs to "
+                f"{listed(unmarked, ' and ')}. Give each student their points in their own row."
             )
             self.problems[problem] = [student, *unmarked]
         else:
-            self._is_the_row_of(student, name)
+            self._make_own_row(name, student)
 
-    def _follow_the_hand_in(self, name: str, owners: list[Student]) -> None:
+    def _match_by_hand_in(self, name: str, owners: list[Student]) -> None:
         if len(owners) == 1 and not owners[0].was_named_as_owner:
-            self._is_the_row_of(owners[0], name)  # Only the student's name has changed.
+            self._make_own_row(name, owners[0])  # Only the student's name has changed.
         else:
             for owner in owners:
-                self._give(name, owner)
+                self._give_mark(name, owner)
 
-    def _follow_a_similar_name(self, name: str) -> None:
-        """For a row that the instructor added, or that is older than our notes."""
-        fitting = self._find("other name", [name]) or self._find("spelling", spellings(name))
+    def _match_by_similar_name(self, name: str) -> None:
+        """For a row that the instructor added, or that is older than the file of keys."""
+        fitting = self._by_other_name.find(name)
+        if not fitting:
+            fitting = sorted(self._by_spelling.find(*spellings(name)), key=str)
         if len(fitting) == 1:
-            self._is_the_row_of(fitting[0], name)
+            self._make_own_row(name, fitting[0])
             return
-        owners = self._find("name of a hand-in", [name])
-        labels = {h.label for s in owners for h in s.hand_ins if name in h.names_in_manual}
+
+        owners = self._by_hand_in_name.find(name)
+        hand_ins = [hand_in for owner in owners for hand_in in owner.hand_ins]
+        labels = {hand_in.label for hand_in in hand_ins if name in hand_in.names_in_manual}
         if not fitting and len(labels) == 1:
-            self.made_for[name] = [exact(label) for label in labels]
-            self._follow_the_hand_in(name, owners)
+            self.keys[name] = [normalised(label) for label in labels]
+            self._match_by_hand_in(name, owners)
         elif self._has_a_mark(name):
-            whom = " or ".join(map(str, fitting or owners)) or "nobody in this batch"
-            problem = f"{MANUAL_FILE} has a mark for {name}, which fits {whom}."
-            self.problems[f"{problem} Move it to the right student's row."] = fitting or owners
+            candidates = fitting or owners
+            whom = listed(candidates, " or ") if candidates else "nobody in this batch"
+            problem = (
+                f"{MANUAL_FILE} has a mark for {name}, which fits {whom}. "
+                "Move it to the right student's row."
+            )
+            self.problems[problem] = candidates
 
-    def _is_the_row_of(self, student: Student, name: str) -> None:
-        self.have_a_row.add(student)
-        self.made_for[name] = _keys_of(student)
-        self._give(name, student)
+    def _make_own_row(self, name: str, student: Student) -> None:
+        self.students_with_a_row.add(student)
+        self.keys[name] = _keys_of(student)
+        self._give_mark(name, student)
 
-    def _give(self, name: str, student: Student) -> None:
+    def _give_mark(self, name: str, student: Student) -> None:
         mark = self._rows[name]
-        if self._has_a_mark(name) and self.marks.setdefault(student, mark) != mark:
-            problem = f"{MANUAL_FILE} has two marks for {student}, one of them in the row {name}."
-            self.problems[f"{problem} Clear one."] = [student]
+        if mark.is_empty:
+            return
+        if student not in self.marks:
+            self.marks[student] = mark
+        elif self.marks[student] != mark:
+            problem = (
+                f"{MANUAL_FILE} has two marks for {student}, one of them in the row {name}. "
+                "Clear one."
+            )
+            self.problems[problem] = [student]
 
     def _has_a_mark(self, name: str) -> bool:
-        return self._rows.get(name, ManualMark()) != ManualMark()
-
-    def _find(self, kind: str, texts: Iterable[str]) -> list[Student]:
-        found = [student for text in texts for student in self._index[kind, text]]
-        return sorted(set(found), key=str)
+        return name in self._rows and not self._rows[name].is_empty
 
 
 def _keys_of(student: Student) -> list[str]:
-    """What a row is made for. With no key, it is for the student of that name."""
+    """What a row is made for. A row with no key is for the student of that name."""
     if student.person and student.person.id:
-        return [f"{_ID}{student.person.id}"]
+        return [_ID_KEY_START + student.person.id]
     if student.is_only_a_hand_in:
-        return [exact(student.hand_ins[0].label)]
+        return [normalised(student.hand_ins[0].label)]
     return []
 
 
-def _entries_of(student: Student) -> set[tuple[str, str]]:
-    plain_name = student.person.name if student.person else student.name
-    entries = {("name", exact(student.name))}
-    entries |= {("other name", exact(text)) for text in (plain_name, student.id, str(student))}
-    entries |= {("spelling", spelling) for spelling in spellings(plain_name)}
-    if student.person and student.person.id:
-        entries.add(("id", f"{_ID}{student.person.id}"))
-    for hand_in in student.hand_ins:
-        entries.add(("hand-in", exact(hand_in.label)))
-        entries |= {("name of a hand-in", name) for name in hand_in.names_in_manual}
-    return entries
-
-
-def _listed(students: list[Student]) -> str:
-    return " and ".join(map(str, students))
-
-
-def _made_for(out: Path) -> dict[str, list[str]]:
+def _read_keys(out: Path) -> Keys:
     try:
-        return dict(json.loads((out / _ROWS_FILE).read_bytes()))
+        return dict(json.loads((out / _KEYS_FILE).read_bytes()))
     except (OSError, ValueError):
         return {}

@@ -1,101 +1,98 @@
-"""The instructor's one page: what to decide, how the class did, and what to look at."""
+"""overview.html, for the instructor: what to decide, how the class did, and what to look at."""
 
 from collections import Counter
-from collections.abc import Iterable
-from html import escape
+from collections.abc import Iterator
+from dataclasses import dataclass
 from statistics import median
 
-from course_lib.agent import markup
-from course_lib.agent.log import counted
 from course_lib.homework.marking.scheme import MarkingScheme
-from course_lib.teacher.grading.likeness import NOTEBOOKS, alike
-from course_lib.teacher.grading.pages import page
-from course_lib.teacher.grading.results import Results, file_name
-from course_lib.teacher.grading.rows import Row
+from course_lib.teacher.grading.rendering import render
+from course_lib.teacher.grading.results import Results, file_stem
+from course_lib.teacher.grading.rows import Failure, Row
+from course_lib.teacher.grading.similar_code import COMPARED_NOTEBOOKS, groups_alike
+from course_lib.teacher.grading.students import Student
+from course_lib.teacher.grading.summary import marks_ready
+
+_NOT_HANDED_IN = Failure("not handed in", was_started=False)
 
 
-def overview_page(rows: list[Row], decisions: list[str], key: MarkingScheme, results: Results) -> str:
+@dataclass(frozen=True)
+class _ExerciseResult:
+    name: str
+    is_assigned: bool
+    was_started: bool  # by anyone
+    passed: int
+    percent_passed: int
+    commonest_failure: str
+
+
+def overview_page(
+    rows: list[Row], to_decide: list[str], scheme: MarkingScheme, results: Results
+) -> str:
     marked = [row for row in rows if row.score is not None]
-    totals = [row.mark for row in rows if row.mark is not None]
-    excused = sum(row.is_excused for row in rows)
-    absent = sum(not row.student.hand_ins and not row.is_excused for row in rows)
-    html = f"<p><b>{counted(len(totals), 'mark')} ready</b>"
-    if totals:
-        html += f", from {min(totals):g} to {max(totals):g}, with a median of {median(totals):g}"
-    held = len(rows) - len(totals) - absent - excused
-    html += f". {held} held back, and {absent} with no hand-in. "
-    html += f"{excused} excused. " if excused else ""
-    html += f"The automatic points are out of {key.max_score:g}.</p>"
-    cards = [markup.card(escape(decision), markup.AMBER) for decision in decisions]
-    html += f"<h2>To decide</h2>{''.join(cards) or '<p>Nothing.</p>'}"
-    html += f"<h2>The exercises</h2>{_chart(marked, key)}"
-    html += f"<h2>The students</h2>{_students(rows, key)}"
-    title = ": ".join(filter(None, ["The class", key.assignment.name]))
-    return page(title, html + _look_alikes(marked, results) + _questions(marked, results))
-
-
-def _chart(marked: list[Row], key: MarkingScheme) -> str:
-    lines = []
-    for exercise in key.tests:
-        failures = Counter(
-            row.failures.get(exercise, "not handed in")
-            for row in marked
-            if not row.points.get(exercise)
-        )
-        passed = len(marked) - failures.total()
-        was_tried = passed or failures.keys() - {"not started", "not handed in"}
-        if exercise in key.assigned or was_tried:
-            bar = (
-                '<div style="min-width:6em;background:#fbe9c8"><div style="height:1.1em;'
-                f'background:#1a7f4b;width:{passed / max(1, len(marked)):.0%}"></div></div>'
-            )
-            worst = "".join(f"{n} of them: {why}" for why, n in failures.most_common(1))
-            name = escape(exercise) if exercise in key.assigned else markup.quiet(f"({exercise})")
-            cells = [name, f"{bar}{passed} of {len(marked)}", escape(worst.replace("`", ""))]
-            lines.append((exercise not in key.assigned, cells))
-    table = _table(
-        ["Exercise", "Passed", "Commonest failure"],
-        (c for _, c in sorted(lines, key=lambda line: line[0])),
-    )
-    return f"{table}<p>{markup.quiet('An exercise in brackets is not assigned.')}</p>"
-
-
-def _students(rows: list[Row], key: MarkingScheme) -> str:
-    def cells(row: Row) -> list[str]:
-        name = escape(str(row.student))
-        if row.score is not None or row.manual.comment:
-            name = f'<a href="feedback/{escape(file_name(row.student.name))}.html">{name}</a>'
-        numbers = [row.score, row.manual.points, row.total, row.grade][: len(headings)]
-        return [name, *("" if n is None else f"{n:g}" for n in numbers), markup.text(row.remarks)]
-
-    headings = ["Score", "Manual", "Total", *(["Grade"] if key.scale else [])]
-    return _table(["Student", *headings, "Notes"], map(cells, rows))
-
-
-def _look_alikes(marked: list[Row], results: Results) -> str:
-    html = ""
-    for notebook in NOTEBOOKS:
-        names = (row.student.name for row in marked)
-        groups = alike({name: results.reading(name).shapes.get(notebook, []) for name in names})
-        html += "".join(f"<li>{notebook}: {escape('; '.join(group))}</li>" for group in groups)
-    return "<h2>Code that is alike</h2>" + (
-        "<p>These have nearly the same code, apart from names and comments. That is something to "
-        "look at, and it has changed no mark. Short tasks, shared hints and allowed teamwork all "
-        f"make code alike.</p><ul>{html}</ul>"
-        if html
-        else "<p>No two capstones or projects have nearly the same code.</p>"
+    published = [row.mark for row in rows if row.mark is not None]
+    excused = [row for row in rows if row.is_excused]
+    absent = [row for row in rows if not row.student.hand_ins and not row.is_excused]
+    return render(
+        "overview.html",
+        scheme=scheme,
+        rows=rows,
+        marks_ready=marks_ready(rows),
+        published=published,
+        median=median(published) if published else None,
+        number_marked=len(marked),
+        number_excused=len(excused),
+        number_absent=len(absent),
+        number_held_back=len(rows) - len(published) - len(absent) - len(excused),
+        to_decide=to_decide,
+        exercises=_exercise_results(marked, scheme),
+        groups_alike=_groups_alike(marked, results),
+        questions=list(_questions(marked, results)),
+        file_stem=file_stem,
     )
 
 
-def _questions(marked: list[Row], results: Results) -> str:
-    html = ""
+def _exercise_results(marked: list[Row], scheme: MarkingScheme) -> list[_ExerciseResult]:
+    """The assigned exercises, and then any others that a student started."""
+    results = [_result_of(exercise, marked, scheme) for exercise in scheme.tests]
+    assigned = [result for result in results if result.is_assigned]
+    others = [result for result in results if result.was_started and not result.is_assigned]
+    return assigned + others
+
+
+def _result_of(exercise: str, marked: list[Row], scheme: MarkingScheme) -> _ExerciseResult:
+    without_points = [row for row in marked if not row.points.get(exercise)]
+    failures = [row.failures.get(exercise, _NOT_HANDED_IN) for row in without_points]
+    passed = len(marked) - len(failures)
+    return _ExerciseResult(
+        name=exercise,
+        is_assigned=exercise in scheme.assigned,
+        was_started=passed > 0 or any(failure.was_started for failure in failures),
+        passed=passed,
+        percent_passed=round(100 * passed / len(marked)) if marked else 0,
+        commonest_failure=_commonest(failures),
+    )
+
+
+def _commonest(failures: list[Failure]) -> str:
+    if not failures:
+        return ""
+    [(reason, count)] = Counter(failure.reason for failure in failures).most_common(1)
+    return f"{count} of them: {reason.replace('`', '')}"
+
+
+def _groups_alike(marked: list[Row], results: Results) -> list[tuple[str, list[str]]]:
+    """A notebook and the students' names, for each group whose code is nearly the same."""
+    names = [row.student.name for row in marked]
+    groups = []
+    for notebook in COMPARED_NOTEBOOKS:
+        shapes = {name: results.details(name).shapes.get(notebook, []) for name in names}
+        groups += [(notebook, group) for group in groups_alike(shapes)]
+    return groups
+
+
+def _questions(marked: list[Row], results: Results) -> Iterator[tuple[Student, list[str]]]:
     for row in marked:
-        items = [f"<li>{escape(q)}</li>" for q in results.reading(row.student.name).questions]
-        html += markup.fold(escape(str(row.student)), f"<ol>{''.join(items)}</ol>") if items else ""
-    return html and f"<h2>Questions for a short talk about the project</h2>{html}"
-
-
-def _table(headings: list[str], rows: Iterable[list[str]]) -> str:
-    head = "".join(f"<th>{heading}</th>" for heading in headings)
-    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
-    return f"<table><tr>{head}</tr>{body}</table>"
+        questions = results.details(row.student.name).questions
+        if questions:
+            yield row.student, questions

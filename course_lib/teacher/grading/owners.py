@@ -1,30 +1,41 @@
-"""owners.csv: where the instructor says whose a hand-in is. We only ever add rows to it."""
+"""owners.csv: where the instructor says whose a hand-in is."""
 
-from collections import defaultdict
 from pathlib import Path
 
-from course_lib.teacher.grading.sheets import InstructorsFile
-from course_lib.teacher.grading.spelling import exact
+from course_lib.teacher.grading.instructors_file import InstructorsFile
+from course_lib.teacher.grading.spelling import normalised
+from course_lib.teacher.grading.students import Student, listed
 
 OWNERS_FILE = "owners.csv"
-NOBODY, OWN_ROW = "nobody", "own row"
+# The instructor can write these in the place of an owner.
+NOBODY = "nobody"
+OWN_ROW = "own row"
+
+Owners = dict[str, list[str]]  # by the hand-in's normalised label. Group work has several owners.
 
 
 def _file(path: Path) -> InstructorsFile:
     return InstructorsFile(path, ["hand-in", "owner", "likely owners"], needed=["hand-in", "owner"])
 
 
-def read_owners(path: Path) -> dict[str, list[str]]:
-    """The owners by `exact(label)`. Work by a group has a row for each."""
-    owners = defaultdict(list)
+def read_owners(path: Path) -> Owners:
+    owners: Owners = {}
     for _, row in _file(path).table().rows:
         if row.get("owner"):
-            owners[exact(row["hand-in"])].append(row["owner"])
-    return dict(owners)
+            label = normalised(row.get("hand-in", ""))
+            owners.setdefault(label, []).append(row["owner"])
+    return owners
 
 
-def ask_for_owners(path: Path, likely: dict[str, str], delimiter: str) -> None:
-    asked = {exact(row.get("hand-in", "")) for _, row in _file(path).table().rows}
-    new = [label for label in likely if exact(label) not in asked]
-    rows = [{"hand-in": label, "likely owners": likely[label]} for label in new]
-    _file(path).add_rows(rows, delimiter)
+def ask_for_owners(path: Path, students: list[Student], delimiter: str) -> None:
+    """Add a row for each unsettled hand-in, unless the file has one already."""
+    file = _file(path)
+    asked = {normalised(row.get("hand-in", "")) for _, row in file.table().rows}
+    new_rows = []
+    for student in students:
+        if not student.is_unsettled:
+            continue
+        label = student.hand_ins[0].label
+        if normalised(label) not in asked:
+            new_rows.append({"hand-in": label, "likely owners": listed(student.likely_owners)})
+    file.add_rows(new_rows, delimiter)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -11,19 +11,16 @@ from typing import Any
 from course_lib.config.folder import LIBRARY
 from course_lib.homework.case_runner import Outcome
 from course_lib.homework.marking.marks import Doubt, Marks
-from course_lib.teacher.grading.sheets import save
+from course_lib.teacher.grading.details import Details
+from course_lib.teacher.grading.saving import save
 
-
-@dataclass
-class Reading:
-    """What the instructor's pages show of the work itself."""
-
-    agent_mds: dict[str, str] = field(default_factory=dict)  # by a heading. The best is first.
-    shapes: dict[str, list[int]] = field(default_factory=dict)  # by notebook, for finding copies
-    questions: list[str] = field(default_factory=list)
+NEVER_CURRENT = ""  # With this as its fingerprint, a result is made again in the next run.
+_SUFFIXES_THAT_AFFECT_MARKS = (".py", ".txt", ".md")
 
 
 class Results:
+    """A folder with one JSON file for each student's name."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
@@ -33,39 +30,48 @@ class Results:
         except (OSError, ValueError, KeyError):
             return False
 
-    def put(self, name: str, fingerprint: str, marks: Marks, reading: Reading) -> None:
-        """Marks that may be the computer's fault are never current, so the next run tries again."""
-        record = {"fingerprint": "" if marks.doubts else fingerprint, "reading": asdict(reading)}
-        save(self._path(name), json.dumps(record | asdict(marks)))
+    def put(self, name: str, fingerprint: str, marks: Marks, details: Details) -> None:
+        if marks.doubts:  # The cause may be this computer, so the next run should try again.
+            fingerprint = NEVER_CURRENT
+        record = {"fingerprint": fingerprint, "reading": asdict(details), **asdict(marks)}
+        save(self._path(name), json.dumps(record))
 
     def marks(self, name: str) -> Marks:
         record = self._record(name)
-        outcomes = {key: Outcome(**outcome) for key, outcome in record["outcomes"].items()}
-        doubts = {key: Doubt(**doubt) for key, doubt in record["doubts"].items()}
+        outcomes = {exercise: Outcome(**fields) for exercise, fields in record["outcomes"].items()}
+        doubts = {exercise: Doubt(**fields) for exercise, fields in record["doubts"].items()}
         return Marks(outcomes, record["notes"], doubts, record["attempts"])
 
-    def reading(self, name: str) -> Reading:
-        return Reading(**self._record(name)["reading"])
+    def details(self, name: str) -> Details:
+        return Details(**self._record(name)["reading"])
 
     def _record(self, name: str) -> Any:
         return json.loads(self._path(name).read_bytes())
 
     def _path(self, name: str) -> Path:
-        return self._folder / f"{file_name(name)}.json"
+        return self._folder / f"{file_stem(name)}.json"
 
 
-def file_name(student: str) -> str:
-    """Safe on every system, and different for names that differ only in case or punctuation."""
-    readable = re.sub(r"\W+", "_", student).strip("_")[:50]
-    return f"{readable}_{sha256(student.encode()).hexdigest()[:6]}"
+def file_stem(name: str) -> str:
+    """A file name for a student that is safe on every system, such as "Ada_Lovelace_3f9a1c".
+
+    The digest keeps apart names that differ only in case or punctuation.
+    """
+    readable = re.sub(r"\W+", "_", name).strip("_")[:50]
+    digest = sha256(name.encode()).hexdigest()[:6]
+    return f"{readable}_{digest}"
 
 
 def fingerprint_of(*inputs: object) -> str:
-    """Changes when the submission, the tests, the limits or the library do."""
-    return sha256(ascii((_library_digest(), inputs)).encode()).hexdigest()
+    """A digest that changes when any of the inputs changes, or when the library does."""
+    text = ascii((_library_digest(), inputs))
+    return sha256(text.encode()).hexdigest()
 
 
 @cache
 def _library_digest() -> str:
-    sources = sorted(path for path in LIBRARY.rglob("*") if path.suffix in (".py", ".txt", ".md"))
-    return sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    digest = sha256()
+    for path in sorted(LIBRARY.rglob("*")):
+        if path.suffix in _SUFFIXES_THAT_AFFECT_MARKS:
+            digest.update(path.read_bytes())
+    return digest.hexdigest()

@@ -1,4 +1,4 @@
-"""Who is in the class: from a list of the instructor's own, or from a platform's export."""
+"""Reads who is in the class, from the instructor's own list or from a platform's export."""
 
 import re
 from collections import Counter
@@ -6,27 +6,42 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from course_lib.teacher.grading.platforms.file_names import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE
-from course_lib.teacher.grading.sheets import Table, as_typed, plain_heading, read_table, read_text
-from course_lib.teacher.grading.spelling import exact
+from course_lib.teacher.grading.platforms import PLATFORMS, as_export
+from course_lib.teacher.grading.platforms.base import Export
+from course_lib.teacher.grading.sheets import (
+    Table,
+    as_typed,
+    is_workbook,
+    plain_heading,
+    read_sheet_text,
+    read_table,
+)
+from course_lib.teacher.grading.spelling import normalised
 
-MOODLE_GRADEBOOK = "Moodle's gradebook"  # Unlike the worksheet, it has no participant numbers.
-_NAME_COLUMNS = (
-    ("first name", "last name"),
-    ("first name", "surname"),
-    ("firstname", "lastname"),
-    ("student",),
-    ("student name",),
-    ("full name",),
-    ("name",),
-)
-_ID_COLUMNS = (
-    *("id", "student id", "student number", "id number", "orgdefinedid", "username"),
-    *("sis user id", "sis login id", "email", "email address", "e-mail"),
-)
-_NOT_STUDENTS = ("points possible", "student, test")  # Canvas adds these rows.
-_PARTICIPANT = re.compile(r"(\D+?) ?(\d+)")
-_CANVAS_COLUMN, _BLACKBOARD_COLUMN = re.compile(r".* \(\d+\)"), re.compile(r".*\|\d+")
+# In both lists, an earlier entry is preferred.
+_USUAL_NAME_HEADINGS = [
+    ["first name", "last name"],
+    ["first name", "surname"],
+    ["firstname", "lastname"],
+    ["student"],
+    ["student name"],
+    ["full name"],
+    ["name"],
+]
+_USUAL_ID_HEADINGS = [
+    "id",
+    "student id",
+    "student number",
+    "id number",
+    "orgdefinedid",
+    "username",
+    "sis user id",
+    "sis login id",
+    "email",
+    "email address",
+    "e-mail",
+]
+_NOT_IN_A_NAME = re.compile(r"[,;\t|@]")
 
 
 @dataclass(frozen=True)
@@ -34,108 +49,126 @@ class Person:
     name: str
     id: str = ""
     other_ids: tuple[str, ...] = ()  # such as a username and an email address
-    line: int = 0
-
-    @property
-    def key(self) -> str:
-        return f"id {self.id}" if self.id else f"line {self.line}"
+    line: int = 0  # in the roster's file
 
 
 @dataclass(frozen=True)
 class Roster:
     people: list[Person] = field(default_factory=list)
-    platform: str = ""
-    table: Table | None = None
-    test_ids: tuple[str, ...] = ()  # of Canvas's test student
-    personal_columns: tuple[int, ...] = ()  # the places of the names and the ids
+    export: Export | None = None  # None for the instructor's own list
+    ids_to_ignore: tuple[str, ...] = ()  # of rows that are not students, such as a test account
+    personal_columns: tuple[int, ...] = ()  # those with names and ids
 
 
-def read_roster(path: Path, name_columns: Sequence[str] = (), id_column: str = "") -> Roster:
-    named = [plain_heading(heading) for heading in name_columns]
-    wanted = [*named, *filter(None, [plain_heading(id_column)])]
+def read_roster(path: Path, name_headings: Sequence[str] = (), id_heading: str = "") -> Roster:
+    """The headings are those that the instructor gave with --name-column and --id-column."""
+    name_headings = [plain_heading(heading) for heading in name_headings]
+    id_heading = plain_heading(id_heading)
+    given = [*name_headings, id_heading] if id_heading else name_headings
 
-    def is_header(header: list[str], last_row: list[str]) -> bool:
-        has_names = named or any(set(columns) <= set(header) for columns in _NAME_COLUMNS)
-        return set(wanted) <= set(header) and bool(has_names or _platform(header, last_row))
+    def is_a_roster(table: Table) -> bool:
+        if not set(given) <= set(table.header):
+            return False
+        return bool(name_headings or _usual_name_headings(table) or as_export(table))
 
-    table = read_table(path, is_header)
+    table = read_table(path, is_a_roster)
     if table is None:
-        return _plain_list(path, wanted)
-    header = table.header
-    platform = _platform(header, table.lines[-1][1] if table.lines else [])
-    names = [header.index(heading) for heading in named] or _name_places(table, platform)
-    ids = [header.index(heading) for heading in wanted[len(named) :]] + _id_places(table, platform)
-    people, test_ids = [], []
+        if given:
+            raise ValueError(f"{path} has no row with the headings {given}. Check their spelling.")
+        return _read_one_name_a_line(path)
+
+    export = as_export(table)
+    name_columns = _name_columns(table, export, name_headings)
+    id_columns = _id_columns(table, export, id_heading)
+    people = []
+    ids_to_ignore = []
     for line, row in table.lines:
-        cells = [as_typed(cell).removeprefix("#") for cell in row] + [""] * len(header)
-        name = " ".join(" ".join(cells[place] for place in names).split())
-        own, *others = [cells[place] for place in ids] or [""]
-        if platform == MOODLE and (match := _PARTICIPANT.fullmatch(own)):
-            name, own = name or own, match[2]
-        if name.lower() in _NOT_STUDENTS or (platform == CANVAS and name == "Test Student"):
-            test_ids.append(own)
-        elif (name or (platform and own)) and (own or platform != CANVAS):
-            people.append(Person(name or own, own, tuple(filter(None, others)), line))
+        person = _person_in(row, line, name_columns, id_columns, export)
+        if _is_student(person, export):
+            people.append(person)
+        elif person.name:
+            ids_to_ignore.append(person.id)
+    _check_people(people, path)
+    return Roster(people, export, tuple(ids_to_ignore), (*name_columns, *id_columns))
+
+
+def _usual_name_headings(table: Table) -> list[str]:
+    header = set(table.header)
+    for headings in _USUAL_NAME_HEADINGS:
+        if set(headings) <= header:
+            return headings
+    return []
+
+
+def _name_columns(table: Table, export: Export | None, given: Sequence[str]) -> list[int]:
+    headings = given or _usual_name_headings(table)
+    if export and not headings:
+        return export.name_columns()
+    return [table.header.index(heading) for heading in headings]
+
+
+def _id_columns(table: Table, export: Export | None, given: str) -> list[int]:
+    """The column with the main id comes first."""
+    header = table.header
+    columns = []
+    if given:
+        columns.append(header.index(given))
+    if export:
+        columns += export.id_columns()
+    columns += [header.index(heading) for heading in _USUAL_ID_HEADINGS if heading in header]
+    return columns
+
+
+def _person_in(
+    row: list[str], line: int, name_columns: list[int], id_columns: list[int], export: Export | None
+) -> Person:
+    name_parts = [_cell(row, column) for column in name_columns]
+    name = " ".join(" ".join(name_parts).split())
+    if not id_columns:
+        return Person(name, line=line)
+    main_id, *other_ids = [_cell(row, column) for column in id_columns]
+    if export:
+        if not name:  # An export for anonymous marking has no names.
+            name = main_id
+        main_id = export.clean_id(main_id)
+    return Person(name, main_id, tuple(id for id in other_ids if id), line)
+
+
+def _cell(row: list[str], column: int) -> str:
+    if column >= len(row):
+        return ""
+    return as_typed(row[column]).removeprefix("#")  # "#007" keeps its zeros in a spreadsheet.
+
+
+def _is_student(person: Person, export: Export | None) -> bool:
+    if not person.name:
+        return False
+    if any(person.name.lower() in platform.names_to_ignore for platform in PLATFORMS):
+        return False
+    return export is None or export.is_student(person.name, person.id)
+
+
+def _check_people(people: list[Person], path: Path) -> None:
     if not people:
         raise ValueError(f"{path} has no names under its headings. Is it the right file?")
-    if twice := [id for id, n in Counter(exact(p.id) for p in people).items() if id and n > 1]:
+    id_counts = Counter(normalised(person.id) for person in people if person.id)
+    repeated = [id for id, count in id_counts.items() if count > 1]
+    if repeated:
         raise ValueError(
-            f"{path} has the id {twice[0]} twice. Keep one row, or name the right --id-column."
+            f"{path} has the id {repeated[0]} twice. Keep one row, or name the right --id-column."
         )
-    return Roster(people, platform, table, tuple(test_ids), (*names, *ids))
 
 
-def _platform(header: list[str], last_row: list[str]) -> str:
-    """By the shape of the table, as headings can be in any language."""
-    if len(header) < 2 or not all(header[:2]):
-        return ""
-    if "id" in header[1:3] and ("section" in header or any(map(_CANVAS_COLUMN.fullmatch, header))):
-        return CANVAS
-    if any(map(_BLACKBOARD_COLUMN.fullmatch, header)):
-        return BLACKBOARD
-    if len(last_row) == len(header) and last_row[-1].strip() == "#" and "#" not in header:
-        return BRIGHTSPACE
-    if "last downloaded from this course" in header:
-        return MOODLE_GRADEBOOK
-    first = _PARTICIPANT.fullmatch(last_row[0].strip()) if last_row else None
-    is_participant = first and len(first[1]) > 4 and not _PARTICIPANT.fullmatch(header[0])
-    is_worksheet = header[0] == "identifier" or (len(header) >= 7 and " " in last_row[0].strip())
-    return MOODLE if is_participant and is_worksheet else ""
-
-
-def _name_places(table: Table, platform: str) -> list[int]:
-    header = table.header
-    for columns in _NAME_COLUMNS:
-        if set(columns) <= set(header):
-            return [header.index(column) for column in columns]
-    if platform == CANVAS:
-        return list(reversed(range(header.index("id"))))
-    if platform == MOODLE:  # With anonymous marking, the second column is a status.
-        seconds = [row[1] for _, row in table.lines if len(row) > 1]
-        return [1] if header[1] != "status" and len(set(seconds)) > len(seconds) / 2 else []
-    return [1, 0] if platform == BLACKBOARD else []
-
-
-def _id_places(table: Table, platform: str) -> list[int]:
-    """The one that the platform goes by comes first."""
-    header = table.header
-    places = [header.index(column) for column in _ID_COLUMNS if column in header]
-    if platform == BLACKBOARD:
-        return [header.index("username") if "username" in header else 2, *places]
-    if platform == BRIGHTSPACE:
-        return [n for n, cell in enumerate(table.lines[-1][1][:-1]) if cell[:1] == "#"] + places
-    return [0, *places] if platform == MOODLE else places
-
-
-def _plain_list(path: Path, wanted: list[str]) -> Roster:
-    is_text = path.suffix.lower() != ".xlsx"
-    lines = [line.strip() for line in read_text(path).splitlines()] if is_text else []
-    if wanted:
-        raise ValueError(f"{path} has no row with the headings {wanted}. Check their spelling.")
-    if not any(lines) or any(re.search(r"[,;\t|@]", line) for line in lines):
+def _read_one_name_a_line(path: Path) -> Roster:
+    text = "" if is_workbook(path) else read_sheet_text(path)
+    people = []
+    for number, line in enumerate(text.splitlines(), start=1):
+        if line.strip():
+            people.append(Person(line.strip(), line=number))
+    if not people or any(_NOT_IN_A_NAME.search(person.name) for person in people):
         raise ValueError(
             f'{path} has no column headed "student" or "name", nor "first name" and "last name". '
             "Say which columns make up a name, as in: --name-column Voornaam --name-column "
-            "Achternaam --id-column Studentnummer. A plain list with one name a line will also do."
+            "Achternaam --id-column Studentnummer. You can also give a list with one name a line."
         )
-    return Roster([Person(name, line=number) for number, name in enumerate(lines, 1) if name])
+    return Roster(people)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from course_lib.homework.case_runner import Outcome
 from course_lib.homework.marking.marks import Doubt, Marks
 from course_lib.homework.marking.scheme import MarkingScheme
 from course_lib.teacher.grading.doubts import DOUBTS_FILE
@@ -9,89 +10,159 @@ from course_lib.teacher.grading.manual import MANUAL_FILE, ManualMark
 from course_lib.teacher.grading.scale import full_marks, grade_of
 from course_lib.teacher.grading.students import Student
 
-NOTHING_HANDED_IN = "Nothing was handed in."
-NOT_MARKED_YET = "Not marked yet: the batch was interrupted."
-USUAL_MANUAL_POINTS = 100  # More is taken for a typing mistake, unless the assignment allows it.
+# More than this is treated as a typing mistake, unless the assignment allows it.
+USUAL_MANUAL_POINTS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    reason: str
+    was_started: bool
 
 
 @dataclass
 class Row:
-    """Without the outcomes' texts, so that a big class takes little memory."""
+    """It does not keep the outcomes' long texts, so that a big class takes little memory."""
 
     student: Student
     manual: ManualMark
-    score: float | None = None
+    score: float | None = None  # the automatic points. None if no work was marked.
     total: float | None = None  # None while anything is to be decided
     grade: float | None = None  # only with a scale
     bonus: float | None = None
     lateness: str = ""
     is_excused: bool = False
-    points: dict[str, float] = field(default_factory=dict)
-    failures: dict[str, str] = field(default_factory=dict)  # how each exercise went wrong
-    doubts: dict[str, Doubt] = field(default_factory=dict)  # about assigned exercises
-    decisions: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    points: dict[str, float] = field(default_factory=dict)  # by exercise
+    failures: dict[str, Failure] = field(default_factory=dict)  # by exercise
+    doubts: dict[str, Doubt] = field(default_factory=dict)  # by assigned exercise
+    to_decide: list[str] = field(default_factory=list)  # Each of these holds the mark back.
+    notes: list[str] = field(default_factory=list)  # These are only for information.
 
     @property
     def mark(self) -> float | None:
-        """What is published."""
+        """What is published: the grade if there is a scale, or else the total."""
         return self.total if self.grade is None else self.grade
 
     @property
+    def handed_in_nothing(self) -> bool:
+        """There is no hand-in, and none that is likely to be this student's."""
+        return not self.student.hand_ins and not self.student.owner_questions
+
+    @property
+    def is_not_marked_yet(self) -> bool:
+        return bool(self.student.hand_ins) and self.score is None
+
+    @property
+    def has_feedback_page(self) -> bool:
+        if self.student.hand_ins:
+            return self.score is not None
+        return not self.manual.is_empty
+
+    @property
     def remarks(self) -> str:
-        return " ".join(filter(None, [*self.decisions, self.lateness, *self.notes]))
+        """All that the instructor should read about this row."""
+        texts = [*self.to_decide, self.lateness, *self.notes]
+        return " ".join(text for text in texts if text)
+
+    def excuse(self, platform_name: str) -> None:
+        self.is_excused = True
+        self.total = None
+        self.grade = None
+        self.to_decide = []
+        self.doubts = {}
+        self.notes.insert(0, f"Excused on {platform_name}, so no mark is uploaded.")
 
 
 def row_of(
-    student: Student, marks: Marks | None, manual: ManualMark, doubts: list[str], key: MarkingScheme
+    student: Student,
+    marks: Marks | None,
+    manual: ManualMark,
+    manual_problems: list[str],
+    scheme: MarkingScheme,
 ) -> Row:
-    row = Row(student, manual, decisions=[*student.doubts, *doubts])
+    row = Row(student, manual, to_decide=[*student.owner_questions, *manual_problems])
     if not student.hand_ins:
-        row.notes = [] if student.doubts else [NOTHING_HANDED_IN]
+        if row.handed_in_nothing:
+            row.notes.append("Nothing was handed in.")
         if manual.points is not None:
-            row.decisions.append("There is a manual mark but no hand-in. Enter it on the platform.")
+            row.to_decide.append("There is a manual mark but no hand-in. Enter it on the platform.")
         return row
     if marks is None:
-        row.notes = [NOT_MARKED_YET]
+        row.notes.append("Not marked yet: the batch was interrupted.")
         return row
-    row.score, row.bonus = (marks.points(key.tests, ids) for ids in (key.assigned, key.bonus))
-    sure = [exercise for exercise in marks.outcomes if exercise not in marks.doubts]
-    row.points = {exercise: marks.points(key.tests, [exercise]) for exercise in sure}
-    row.doubts = {name: doubt for name, doubt in marks.doubts.items() if name in key.assigned}
-    zips = [str(file.path) for file in student.files if str(file.path) == file.path.name]
-    zips = [name for name in zips if name.lower().endswith(".zip")]
-    if len(zips) > 1 and not all(hand_in.platform for hand_in in student.hand_ins):
-        row.notes.append(f"These count as one student's work: {', '.join(zips)}.")
-    row.notes += marks.notes + marks.attempts
+
+    row.score = marks.points(scheme.tests, scheme.assigned)
+    row.bonus = marks.points(scheme.tests, scheme.bonus)
     for exercise, outcome in marks.outcomes.items():
-        if outcome.status == "not yet":
-            row.failures[exercise] = outcome.hint or f"It fails the case: {outcome.case}"
-        elif outcome.status != "passed":
-            row.failures[exercise] = outcome.status
-    if row.doubts:
-        row.decisions.append(
-            f"The grader is not sure of {', '.join(row.doubts)}. Read why in {DOUBTS_FILE}, and "
-            "write yes or no there."
-        )
-    most = key.assignment.manual_points
-    if manual.points is None and not set(marks.outcomes) & set(key.assigned):
-        row.decisions.append(
+        if exercise not in marks.doubts:
+            row.points[exercise] = marks.points(scheme.tests, [exercise])
+        if outcome.status != "passed":
+            row.failures[exercise] = _failure_in(outcome)
+    row.doubts = {name: doubt for name, doubt in marks.doubts.items() if name in scheme.assigned}
+    row.notes = _notes_on_several_zips(student) + marks.notes + marks.attempts
+
+    total = row.score + (manual.points or 0)
+    row.to_decide += _questions_on_doubts(row.doubts)
+    row.to_decide += _questions_on_manual_points(manual.points, marks, scheme)
+    row.to_decide += _questions_on_total(total, scheme)
+    if not row.to_decide:
+        row.total = total
+        row.grade = grade_of(total, scheme)
+    return row
+
+
+def _failure_in(outcome: Outcome) -> Failure:
+    if outcome.status == "not yet":
+        return Failure(outcome.hint or f"It fails the case: {outcome.case}", was_started=True)
+    return Failure(outcome.status, was_started=outcome.status != "not started")
+
+
+def _notes_on_several_zips(student: Student) -> list[str]:
+    """Zips that we joined only by their names may be from different students."""
+    if all(hand_in.platform for hand_in in student.hand_ins):
+        return []
+    loose_files = [file.path.name for file in student.files if len(file.path.parts) == 1]
+    zips = [name for name in loose_files if name.lower().endswith(".zip")]
+    if len(zips) < 2:
+        return []
+    return [f"These count as one student's work: {', '.join(zips)}."]
+
+
+def _questions_on_doubts(doubts: dict[str, Doubt]) -> list[str]:
+    if not doubts:
+        return []
+    return [
+        f"The grader is not sure of {', '.join(doubts)}. Read why in {DOUBTS_FILE}, and "
+        "write yes or no there."
+    ]
+
+
+def _questions_on_manual_points(
+    points: float | None, marks: Marks, scheme: MarkingScheme
+) -> list[str]:
+    has_assigned_work = any(exercise in marks.outcomes for exercise in scheme.assigned)
+    if points is None and not has_assigned_work:
+        return [
             "No assigned work could be read. Look at the files. To publish the mark, enter points "
             f"in {MANUAL_FILE}. 0 is allowed."
-        )
-    elif most and (manual.points is None or manual.points > most):
-        row.decisions.append(f"Give your 0 to {most:g} points in {MANUAL_FILE}.")
-    elif not most and (manual.points or 0) > USUAL_MANUAL_POINTS:
-        row.decisions.append(
+        ]
+    maximum = scheme.assignment.manual_points
+    if maximum:
+        if points is None or points > maximum:
+            return [f"Give your 0 to {maximum:g} points in {MANUAL_FILE}."]
+    elif points is not None and points > USUAL_MANUAL_POINTS:
+        return [
             f"{MANUAL_FILE} gives over {USUAL_MANUAL_POINTS} points. If that is right, set the "
             "assignment's manual_points in class.toml."
-        )
-    total, full = row.score + (manual.points or 0), full_marks(key)
-    if key.scale and total > full:
-        row.decisions.append(
-            f"{total:g} points are more than the {full:g} of the highest grade. Set the "
-            f"assignment's manual_points in class.toml, or give less in {MANUAL_FILE}."
-        )
-    if not row.decisions:
-        row.total, row.grade = total, grade_of(total, key)
-    return row
+        ]
+    return []
+
+
+def _questions_on_total(total: float, scheme: MarkingScheme) -> list[str]:
+    full = full_marks(scheme)
+    if scheme.scale is None or total <= full:
+        return []
+    return [
+        f"{total:g} points are more than the {full:g} of the highest grade. Set the "
+        f"assignment's manual_points in class.toml, or give less in {MANUAL_FILE}."
+    ]

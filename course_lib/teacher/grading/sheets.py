@@ -1,177 +1,206 @@
-"""Tables as spreadsheets save and open them."""
+"""Reads tables as spreadsheets save them, and writes tables that spreadsheets open safely."""
 
 import csv
 import io
-import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from course_lib.files import write_whole
-
 MAX_SHEET_BYTES = 5_000_000
-MAX_ROWS, MAX_TITLE_ROWS = 20_000, 30
-Lines = list[tuple[int, list[str]]]
+MAX_SHEETS = 20
+MAX_ROWS = 20_000
+MAX_TITLE_ROWS = 30
+NUMBER = r"\d+(?:[.,]\d+)?"  # "7", "7.5" or "7,5"
+EXTRA_CELL = "(extra)"  # in `Table.rows`, the key of a cell to the right of the last heading
+_DELIMITERS = (",", ";", "\t", "|")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+Lines = list[tuple[int, list[str]]]  # rows of cells, each with its line number
 
 
 @dataclass(frozen=True)
 class Table:
+    # A digest of these fields is stored: see `Upload.note_marks`.
     headings: list[str]  # as they are written
-    lines: list[tuple[int, list[str]]]  # the rows under them, each with its line number
+    lines: Lines  # the rows under the headings
     delimiter: str
 
     @property
     def header(self) -> list[str]:
-        return list(map(plain_heading, self.headings))
+        """The headings in lower case, with a space for each underscore."""
+        return [plain_heading(heading) for heading in self.headings]
 
     @property
     def rows(self) -> list[tuple[int, dict[str, str]]]:
-        columns = [*self.header, "(extra)"]
-        return [(n, dict(zip(columns, map(as_typed, row), strict=False))) for n, row in self.lines]
+        """Each row's line number, and its cells by heading."""
+        keys = [*self.header, EXTRA_CELL]
+        rows = []
+        for line, cells in self.lines:
+            typed = [as_typed(cell) for cell in cells]
+            rows.append((line, dict(zip(keys, typed, strict=False))))
+        return rows
+
+    @property
+    def last_row(self) -> list[str]:
+        if not self.lines:
+            return []
+        _, cells = self.lines[-1]
+        return cells
+
+    def full_rows(self) -> list[list[str]]:
+        """A copy of each row, with a cell for each heading."""
+        return [self._filled(cells) for _, cells in self.lines]
 
     def cells_on(self, line: int) -> list[str]:
-        """A copy of that row, with a cell for each heading."""
-        cells = next(row for number, row in self.lines if number == line)
-        return cells + [""] * (len(self.headings) - len(cells))
+        """A copy of the row on that line, with a cell for each heading."""
+        return self._filled(dict(self.lines)[line])
+
+    def _filled(self, cells: list[str]) -> list[str]:
+        missing = len(self.headings) - len(cells)
+        return cells + [""] * missing
 
 
 def plain_heading(heading: str) -> str:
     return " ".join(heading.casefold().replace("_", " ").split())
 
 
-def read_text(path: Path) -> str:
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
+def read_sheet_text(path: Path) -> str:
+    """A platform's ".xls" is really UTF-16 text with tabs. Any other file must be UTF-8."""
     if path.stat().st_size > MAX_SHEET_BYTES:
         raise ValueError(f"{path} is over {MAX_SHEET_BYTES // 1_000_000} MB. Is it the right file?")
-    data = path.read_bytes()
-    try:  # UTF-8 with or without Excel's BOM, or the UTF-16 of Blackboard's ".xls"
-        return io.StringIO(data.decode(json.detect_encoding(data)), newline=None).read()
-    except UnicodeDecodeError:
-        raise ValueError(f'{path} is not UTF-8 text. Save it again as "CSV UTF-8".') from None
+    is_xls = path.suffix.lower() == ".xls"
+    try:
+        return path.read_text(encoding="utf-16" if is_xls else "utf-8-sig")
+    except UnicodeError:
+        expected = "a platform's export in UTF-16" if is_xls else "UTF-8 text"
+        raise ValueError(f'{path} is not {expected}. Save it again as "CSV UTF-8".') from None
 
 
-def read_table(path: Path, is_header: Callable[[list[str], list[str]], bool]) -> Table | None:
-    """The table under the first line that `is_header` takes, given its cells and the last row's."""
-    tables = []
-    for delimiter, lines in _readings(path):
-        lines = [(number, row) for number, row in lines if "".join(row).strip()]
-        for index, (_, cells) in enumerate(lines[:MAX_TITLE_ROWS]):
-            headings = _without_empty_end(cells)
-            last_row = _without_empty_end(lines[-1][1], keep=len(headings))
-            if is_header(list(map(plain_heading, headings)), last_row):
-                rows = [
-                    (number, _without_empty_end(row, keep=len(headings)))
-                    for number, row in lines[index + 1 :]
-                    if row != cells
-                ]
-                tables.append(Table(headings, rows, delimiter))
-                break
-    table = max(tables, key=lambda table: len(table.headings), default=None)
-    if table and path.suffix.lower() != ".xlsx":
-        _split(path, table.delimiter, strict=True)  # An open quote would swallow the next rows.
+def read_table(path: Path, is_wanted: Callable[[Table], bool]) -> Table | None:
+    """The widest table in the file that `is_wanted` accepts. Titles above it are skipped."""
+    if is_workbook(path):
+        tables = [_table_in(lines, ",", is_wanted) for lines in _sheets_in_workbook(path)]
+        return _widest(tables)
+    tables = [_table_in(_split(path, each), each, is_wanted) for each in _DELIMITERS]
+    table = _widest(tables)
+    if table is not None:
+        # This raises for a quote that is never closed, which would hide the rows after it.
+        _split(path, table.delimiter, strict=True)
     return table
 
 
+def _widest(tables: list[Table | None]) -> Table | None:
+    found = [table for table in tables if table is not None]
+    return max(found, key=lambda table: len(table.headings), default=None)
+
+
+def _table_in(lines: Lines, delimiter: str, is_wanted: Callable[[Table], bool]) -> Table | None:
+    """Try each of the first lines as the headings."""
+    lines = [(number, cells) for number, cells in lines if "".join(cells).strip()]
+    for index, (_, heading_cells) in enumerate(lines[:MAX_TITLE_ROWS]):
+        headings = _without_empty_end(heading_cells)
+        rows = []
+        for number, cells in lines[index + 1 :]:
+            if cells != heading_cells:  # Some programs repeat the headings on each page.
+                rows.append((number, _without_empty_end(cells, keep=len(headings))))
+        table = Table(headings, rows, delimiter)
+        if is_wanted(table):
+            return table
+    return None
+
+
 def _without_empty_end(cells: list[str], keep: int = 0) -> list[str]:
-    """Some programs end each row with a separator. That makes no column."""
+    """Some programs end each row with a separator. That does not make a column."""
     end = len(cells)
     while end > keep and not cells[end - 1].strip():
         end -= 1
     return cells[:end]
 
 
-def _readings(path: Path) -> list[tuple[str, Lines]]:
-    if path.suffix.lower() != ".xlsx":
-        return [(delimiter, _split(path, delimiter)) for delimiter in ",;\t|"]
-    from openpyxl import load_workbook
+def _sheets_in_workbook(path: Path) -> list[Lines]:
+    from openpyxl import load_workbook  # It is slow to import, and most rosters do not need it.
 
     try:
         with closing(load_workbook(path, read_only=True, data_only=True)) as book:
-            sheets = [list(islice(sheet.values, MAX_ROWS + 1)) for sheet in book.worksheets[:20]]
+            worksheets = book.worksheets[:MAX_SHEETS]
+            sheets = [list(islice(sheet.values, MAX_ROWS + 1)) for sheet in worksheets]
     except Exception:  # A damaged file can fail anywhere in the library.
         raise ValueError(f"{path} is damaged or locked. Open it, and save a new copy.") from None
-    if any(any(rows[-1]) for rows in sheets if len(rows) > MAX_ROWS):
-        raise ValueError(f"{path} has over {MAX_ROWS:,} rows. Is it the right file?")
-    cells = [[["" if c is None else str(c) for c in row] for row in rows] for rows in sheets]
-    return [(",", list(enumerate(rows, start=1))) for rows in cells]
+    for rows in sheets:
+        if len(rows) > MAX_ROWS and any(rows[-1]):
+            raise ValueError(f"{path} has over {MAX_ROWS:,} rows. Is it the right file?")
+    return [_as_lines(rows) for rows in sheets]
 
 
-def _split(path: Path, delimiter: str, strict: bool = False) -> Lines:
-    text = io.StringIO(read_text(path))
-    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    lines: Lines = []
-    try:
-        lines.extend((reader.line_num, row) for row in reader)
-    except csv.Error as error:
-        line = lines[-1][0] + 1 if lines else 1
-        raise ValueError(f"{path}, line {line}: {error}. Check its quotes.") from None
+def _as_lines(rows: Iterable[Sequence[object]]) -> Lines:
+    lines = []
+    for number, values in enumerate(rows, start=1):
+        cells = ["" if value is None else str(value) for value in values]
+        lines.append((number, cells))
     return lines
 
 
-@dataclass(frozen=True)
-class InstructorsFile:
-    """A table that the instructor types in. We only ever add rows to it."""
-
-    path: Path
-    headings: list[str]
-    needed: list[str]
-
-    def table(self) -> Table:
-        if not self.path.exists():
-            return Table(self.headings, [], ",")
-        table = read_table(self.path, lambda header, last_row: set(self.needed) <= set(header))
-        if table is None:
-            headings = ", ".join(self.headings)
-            raise ValueError(f"{self.path} has lost its headings. Put back: {headings}.")
-        return table
-
-    def add_rows(self, rows: list[dict[str, str]], delimiter: str) -> None:
-        if not rows:
-            return
-        if not self.path.exists():
-            save(self.path, as_csv([self.headings], delimiter), "utf-8-sig")
-        table = self.table()
-        cells = [[row.get(column, "") for column in table.header] for row in rows]
-        old = read_text(self.path).rstrip("\n").replace("\n", "\r\n")
-        save(self.path, f"{old}\r\n{as_csv(cells, table.delimiter)}", "utf-8-sig")
+def _split(path: Path, delimiter: str, strict: bool = False) -> Lines:
+    text = io.StringIO(read_sheet_text(path))
+    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    lines = []
+    last_good_line = 0
+    try:
+        for cells in reader:
+            last_good_line = reader.line_num
+            lines.append((last_good_line, cells))
+    except csv.Error as error:
+        raise ValueError(f"{path}, line {last_good_line + 1}: {error}. Check its quotes.") from None
+    return lines
 
 
 def as_csv(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
+    """None becomes an empty cell."""
     text = io.StringIO()
-    cells = ([_cell(value, delimiter) for value in row] for row in rows)
-    csv.writer(text, delimiter=delimiter).writerows(cells)
+    writer = csv.writer(text, delimiter=delimiter)
+    for row in rows:
+        writer.writerow([_as_cell(value, delimiter) for value in row])
     return text.getvalue()
 
 
-def save(path: Path, text: str, encoding: str = "utf-8") -> None:
-    with advice_on_open_files():
-        write_whole(path, text.encode(encoding, "replace"))
+def usual_decimal_mark(delimiter: str) -> str:
+    return "," if delimiter == ";" else "."
 
 
-@contextmanager
-def advice_on_open_files() -> Iterator[None]:
-    try:
-        yield
-    except PermissionError as error:
-        raise ValueError(
-            f"{error.filename} cannot be written. Close it in Excel, check that it is not "
-            "read-only, and run the command again. The marks so far are kept."
-        ) from None
-
-
-def _cell(value: object, delimiter: str) -> str:
+def _as_cell(value: object, delimiter: str) -> str:
+    if value is None:
+        return ""
     if isinstance(value, int | float):
-        return f"{value:g}".replace(".", "," if delimiter == ";" else ".")
+        return f"{value:g}".replace(".", usual_decimal_mark(delimiter))
     text = str(value)
-    return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
+    if text.lstrip(" ").startswith(_FORMULA_STARTS):
+        return f"'{text}"  # The apostrophe stops a spreadsheet from running the text as a formula.
+    return text
 
 
 def as_typed(cell: str) -> str:
+    """The cell without outer spaces, and without the apostrophe that `as_csv` may have added."""
     cell = cell.strip()
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+    without_apostrophe = cell.removeprefix("'")
+    if without_apostrophe.startswith(_FORMULA_STARTS):
+        return without_apostrophe
+    return cell
 
 
 def as_number(cell: str) -> float:
     return float(cell.replace(",", "."))
+
+
+def first_number(cells: Iterable[str]) -> float | None:
+    """The value of the first cell that holds only a number."""
+    for cell in cells:
+        if re.fullmatch(NUMBER, cell.strip()):
+            return as_number(cell)
+    return None

@@ -10,7 +10,8 @@ import pytest
 from made_up_class import gradebook, notebook, write, zipped
 from support import ROOT, course
 
-FILE = "hw05_stop_conditions.ipynb"
+HOMEWORK = "hw05_stop_conditions"
+FILE = f"{HOMEWORK}.ipynb"
 FROM_THE_SITE = ROOT / "tests/released/e294840/project_from_the_site.zip"
 
 
@@ -22,12 +23,19 @@ def _in_a_course_folder(tmp_path, monkeypatch):
 
 
 def graded(code=0):
+    """The only row of the gradebook, and what the command printed."""
     said = course("grade", "in", "--out", "out", code=code)
     [row] = gradebook(Path("out")).values()
     return row, said
 
 
+def graded_total():
+    row, _ = graded()
+    return row["total"]
+
+
 def decide(answer):
+    """Write this answer in every row of doubts.csv, and return the rows' exercises."""
     with Path("out/doubts.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = [row | {"passed": answer} for row in csv.DictReader(file)]
     with Path("out/doubts.csv").open("w", encoding="utf-8", newline="") as file:
@@ -38,7 +46,7 @@ def decide(answer):
 
 
 def work_that_needs(path):
-    work = json.dumps(notebook(FILE[:-6]))
+    work = json.dumps(notebook(HOMEWORK))
     start = "def too_many_errors(limit):"
     assert start in work
     return work.replace(start, f"{start}\\n    open('{path.as_posix()}').close()").encode()
@@ -51,38 +59,42 @@ def submitted(work):
     return said
 
 
-def test_what_passed_in_submit_and_fails_here_is_the_instructors_to_decide(tmp_path):
-    (only_there := tmp_path / "only on the laptop").touch()
+def test_the_instructor_decides_what_passed_in_submit_and_fails_here(tmp_path):
+    only_there = tmp_path / "only on the laptop"
+    only_there.touch()
     assert "11 of 11" in submitted(work_that_needs(only_there))
     only_there.unlink()
     write(Path("out"), {"manual.csv": b"student,points,comment\nAda,5,\n"})
 
     row, said = graded()
-    assert (row["total"], row["errors_stop"], row["cost_stop"]) == ("", "", "4")
+    assert row["total"] == ""
+    assert row["errors_stop"] == ""
+    assert row["cost_stop"] == "4"
     assert "9 of 11, and 2 more to decide" in said
     [page] = Path("out/feedback").iterdir()
     assert "your instructor decides" in page.read_text(encoding="utf-8")
     assert "FileNotFoundError" in Path("out/doubts.csv").read_text(encoding="utf-8")
 
     assert decide("perhaps") == ["errors_stop"]
-    assert "line 2: 'perhaps' is not an answer" in graded(code=1)[1]
+    _, said = graded(code=1)
+    assert "line 2: 'perhaps'" in said
     for answer, total in [("Yes", "16"), ("no", "14")]:
         assert decide(answer) == ["errors_stop"]
-        assert graded()[0]["total"] == total
+        assert graded_total() == total
 
 
-def test_what_failed_in_submit_too_is_the_students_own(tmp_path):
+def test_what_also_failed_in_submit_raises_no_doubt(tmp_path):
     assert "9 of 11" in submitted(work_that_needs(tmp_path / "nowhere"))
-    assert graded()[0]["total"] == "9"
+    assert graded_total() == "9"
     assert not Path("out/doubts.csv").exists()
 
 
 def test_a_hidden_case_raises_no_doubt():
-    assert "11 of 11" in submitted(json.dumps(notebook(FILE[:-6])).encode())
+    assert "11 of 11" in submitted(json.dumps(notebook(HOMEWORK)).encode())
     solution = Path("solutions", FILE)
     end = "### END HIDDEN TESTS"
     solution.write_bytes(solution.read_bytes().replace(end.encode(), f"1 / 0\\n{end}".encode(), 1))
-    assert graded()[0]["total"] == "9"
+    assert graded_total() == "9"
 
 
 def test_a_green_check_in_a_loose_notebook_raises_a_doubt_and_gives_no_mark(tmp_path):
@@ -91,12 +103,13 @@ def test_a_green_check_in_a_loose_notebook_raises_a_doubt_and_gives_no_mark(tmp_
     work["cells"].append({"cell_type": "code", "source": "", "outputs": [green]})
     write(Path("in/Ada"), {FILE: json.dumps(work).encode()})
     row, _ = graded()
-    assert (row["score"], row["total"]) == ("9", "")
+    assert row["score"] == "9"
+    assert row["total"] == ""
 
 
 def test_a_project_from_another_python_keeps_its_marks():
     write(Path(), {"solutions/assigned.txt": b"project", "in/a.zip": FROM_THE_SITE.read_bytes()})
-    assert graded()[0]["total"] == "12"
+    assert graded_total() == "12"
 
 
 def test_a_project_that_does_not_replay_gets_neither_its_marks_nor_a_zero():
@@ -108,6 +121,7 @@ def test_a_project_that_does_not_replay_gets_neither_its_marks_nor_a_zero():
     files["project.ipynb"] = json.dumps(work).encode()
     write(Path(), {"solutions/assigned.txt": b"project", "in/a.zip": zipped(files)})
     row, _ = graded()
-    assert (row["score"], row["total"]) == ("0", "")
+    assert row["score"] == "0"
+    assert row["total"] == ""
     assert len(decide("no")) == 4
-    assert graded()[0]["total"] == "0"
+    assert graded_total() == "0"

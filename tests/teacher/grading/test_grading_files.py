@@ -1,9 +1,10 @@
-"""How submissions, rosters and manual marks really arrive."""
+"""Submissions, rosters and manual marks, in the forms in which they really arrive."""
 
 import json
 import shutil
 import zipfile
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from made_up_class import (
@@ -26,9 +27,10 @@ from course_lib.homework.marking.contents import read_contents
 from course_lib.teacher.grading import batch
 from course_lib.teacher.grading.hand_ins import HandIn, find_hand_ins
 from course_lib.teacher.grading.manual import ManualMark, read_manual
-from course_lib.teacher.grading.manual_rows import follow_students
+from course_lib.teacher.grading.manual_rows import match_manual_rows
 from course_lib.teacher.grading.roster import Roster, read_roster
-from course_lib.teacher.grading.students import Student, sort_out
+from course_lib.teacher.grading.sorting import sort_out
+from course_lib.teacher.grading.students import Student
 
 HOMEWORK = "hw05_stop_conditions"
 FILE = f"{HOMEWORK}.ipynb"
@@ -107,14 +109,16 @@ def test_odd_files_give_the_right_marks_or_name_the_cause(course, monkeypatch):
 
     rows = gradebook(course / "out")
     for name, (_, score, note) in cases.items():
-        row = rows[f"'{name}" if name.startswith("=") else name]
-        assert (row["score"], row["max_score"], bool(row["notes"])) == (score, "6", bool(note))
+        name_in_csv = f"'{name}" if name.startswith("=") else name
+        row = rows[name_in_csv]
+        assert row["score"] == score
+        assert row["max_score"] == "6"
+        assert bool(row["notes"]) == bool(note)
         assert any(name in line and note in line for line in output.splitlines())
     assert rows["Absent Anna"]["notes"] == "Nothing was handed in."
     assert len(rows) == len(cases) + 1
-    assert (
-        (course / "out/grades.csv").read_bytes().startswith(b"\xef\xbb\xbfstudent,score,max_score,")
-    )
+    grades = (course / "out/grades.csv").read_text(encoding="utf-8")
+    assert grades.startswith("\ufeffstudent,score,max_score,")
     assert "&lt;script&gt;hi" in (course / "out/agent_md.html").read_text(encoding="utf-8")
     assert not (course.parent / FILE).exists()
 
@@ -122,14 +126,13 @@ def test_odd_files_give_the_right_marks_or_name_the_cause(course, monkeypatch):
 def test_manual_marks_survive_regrading_and_new_students(course):
     write(course / "in", {f"=Ada/{FILE}": BLANK})
     run_grade()
-    typed = "\ufeffMy marks;;\r\nStudent;Points;Comment\r\n'=Ada;7,5;Clear <b>; good\r\n"
-    (course / "out/manual.csv").write_bytes(
-        typed.replace("Clear <b>; good", '"Clear <b>; good"').encode()
-    )
+    typed = '\ufeffMy marks;;\r\nStudent;Points;Comment\r\n\'=Ada;7,5;"Clear <b>; good"\r\n'
+    (course / "out/manual.csv").write_bytes(typed.encode())
     write(course / "in", {f"=Ada/{FILE}": SOLVED, f"Bo/{FILE}": SOLVED})
     assert run_grade().exit_code == 0
     row = gradebook(course / "out")["'=Ada"]
-    assert (row["score"], row["manual"]) == ("6", "7.5")
+    assert row["score"] == "6"
+    assert row["manual"] == "7.5"
     marks = {"=ada": ManualMark(7.5, "Clear <b>; good"), "bo": ManualMark()}
     assert read_manual(course / "out/manual.csv") == marks
     [page] = (course / "out/feedback").glob("Ada_*")
@@ -149,13 +152,12 @@ def test_manual_marks_survive_regrading_and_new_students(course):
         ("Ada,nan,", "not a number"),
     ],
 )
-def test_a_slip_in_the_manual_marks_is_named_and_nothing_is_lost(tmp_path, rows, message):
-    path = (
-        write(tmp_path, {"manual.csv": f"student,points,comment\n{rows}".encode()}) / "manual.csv"
-    )
+def test_a_mistake_in_the_manual_marks_is_named_and_nothing_is_lost(tmp_path, rows, message):
+    path = tmp_path / "manual.csv"
+    path.write_bytes(f"student,points,comment\n{rows}".encode())
     before = path.read_bytes()
     with pytest.raises(ValueError, match=message):
-        follow_students(tmp_path, [Student("Bo")], ",")
+        match_manual_rows(tmp_path, [Student("Bo")], ",")
     assert path.read_bytes() == before
 
 
@@ -173,13 +175,15 @@ def test_rosters_as_spreadsheets_save_them(tmp_path, text):
     roster = read_roster(write(tmp_path, {"r.csv": text.encode()}) / "r.csv")
     students = sort_out([HandIn(name, name, "") for name in ("obergasa", "Stranger")], roster, {})
     assert [len(student.hand_ins) for student in students] == [1, 0, 1]
-    assert ("Bo" in students[1].name, students[2].name) == (True, "Stranger")
+    assert "Bo" in students[1].name
+    assert students[2].name == "Stranger"
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("Name\nÅsa".encode("cp1252"), "CSV UTF-8"),
+        ("Name\nÅsa".encode("utf-16"), "CSV UTF-8"),
         (b"a,b\n1,2", "headed"),
         (b"name,email\n,a@b", "no names"),
     ],
@@ -187,6 +191,12 @@ def test_rosters_as_spreadsheets_save_them(tmp_path, text):
 def test_a_roster_that_cannot_be_read_says_why(tmp_path, content, message):
     with pytest.raises(ValueError, match=message):
         read_roster(write(tmp_path, {"r.csv": content}) / "r.csv")
+
+
+@pytest.mark.parametrize("content", [b"Name\nAda\nBo\n", b"\xd0\xcf\x11\xe0 an old Excel file"])
+def test_an_xls_that_is_not_utf_16_is_refused(tmp_path, content):
+    with pytest.raises(ValueError, match="CSV UTF-8"):
+        read_roster(write(tmp_path, {"r.xls": content}) / "r.xls")
 
 
 def test_an_interrupted_batch_keeps_what_it_finished(course, monkeypatch):
@@ -201,11 +211,11 @@ def test_an_interrupted_batch_keeps_what_it_finished(course, monkeypatch):
         batch.grade(Path("in"), Path("out"), Path("solutions"), say=interrupt)
     assert [row["score"] for row in gradebook(course / "out").values()] == ["6", "6", "", ""]
 
-    marked, real_mark = [], batch.mark
-    monkeypatch.setattr(batch, "mark", lambda *args: marked.append(1) or real_mark(*args))
+    mark = Mock(wraps=batch.mark)
+    monkeypatch.setattr(batch, "mark", mark)
     run_grade()
     assert [row["score"] for row in gradebook(course / "out").values()] == ["6"] * 4
-    assert len(marked) == 2
+    assert mark.call_count == 2
     with pytest.raises(KeyboardInterrupt):
         batch.grade(Path("in"), Path("out"), Path("solutions"), say=interrupt)
     assert [row["score"] for row in gradebook(course / "out").values()] == ["6"] * 4
@@ -227,22 +237,22 @@ def test_submit_writes_a_zip_that_grades_as_it_said(tmp_path, monkeypatch):
     assert "26 of 30 points on the visible cases, and 6 bonus" in output
     batch.grade(archive, tmp_path / "out", ROOT / "solutions", say=len)
     row = gradebook(tmp_path / "out")["Åsa Öberg"]
-    assert (row["score"], row["bonus"], row["notes"]) == ("26", "6", "")
+    assert row["score"] == "26"
+    assert row["bonus"] == "6"
+    assert row["notes"] == ""
 
 
 @pytest.mark.slow
 def test_work_in_several_files_counts_at_its_best(course):
-    halves = [
-        notebook(HOMEWORK, lambda e, name=name: e == name) for name in ("errors_stop", "cost_stop")
-    ]
     capstone = notebook("capstone")
     capstone["cells"].insert(0, {"cell_type": "code", "source": "import os; os.chdir('..')"})
     good = (ROOT / "solutions/AGENT.md").read_bytes()
-    names = (FILE, f"{HOMEWORK}.new.ipynb", "capstone.ipynb")
-    entries = {
-        name: json.dumps(work).encode()
-        for name, work in zip(names, [*halves, capstone], strict=True)
+    notebooks = {
+        FILE: notebook(HOMEWORK, lambda exercise: exercise == "errors_stop"),
+        f"{HOMEWORK}.new.ipynb": notebook(HOMEWORK, lambda exercise: exercise == "cost_stop"),
+        "capstone.ipynb": capstone,
     }
+    entries = {name: json.dumps(work).encode() for name, work in notebooks.items()}
     write(course / "exercises", entries | {"AGENT.md": b"longer " * 999, "AGENT.new.md": good})
     for folder in ("exercises", "solutions"):
         write(course / folder, {"assigned.txt": b"errors_stop\ncost_stop\nagent_md\nstep_cards"})
@@ -274,7 +284,8 @@ def test_submit_keeps_an_earlier_zip_that_differs(course):
 def test_both_folders_are_valid_submissions(tmp_path, folder, score):
     batch.grade(ROOT / folder, tmp_path, ROOT / "solutions", say=len)
     [row] = gradebook(tmp_path).values()
-    assert (row["score"], row["notes"]) == (score, "")
+    assert row["score"] == score
+    assert row["notes"] == ""
 
 
 @pytest.mark.authors
@@ -290,4 +301,5 @@ def test_nbgrader_gives_the_same_marks(tmp_path):
     batch.grade(tmp_path / "submitted", tmp_path / "out", ROOT / "solutions", say=len)
     ours = our_marks(tmp_path / "out")
     assert ours == nbgrader_marks(tmp_path)
-    assert (ours["student000"]["limits"], ours["student000"]["cap"]) == (0, 4)
+    assert ours["student000"]["limits"] == 0
+    assert ours["student000"]["cap"] == 4

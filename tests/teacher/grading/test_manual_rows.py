@@ -8,9 +8,9 @@ import pytest
 from made_up_class import write
 
 from course_lib.teacher.grading.hand_ins import HandIn
-from course_lib.teacher.grading.manual_rows import follow_students
+from course_lib.teacher.grading.manual_rows import match_manual_rows
 from course_lib.teacher.grading.roster import Person, Roster
-from course_lib.teacher.grading.students import sort_out
+from course_lib.teacher.grading.sorting import sort_out
 
 NAMES = ["Ada Berg", "Bo Ek", "Cy Dahl", "Di Holm"]
 ROSTERS = {
@@ -22,8 +22,10 @@ ROSTERS = {
 
 class Instructor:
     def __init__(self, out, roster):
-        self.out, self.roster = out, roster
-        self.hand_ins, self.owners = {}, {}
+        self.out = out
+        self.roster = roster
+        self.hand_ins = {}
+        self.owners = {}
 
     def receive(self, name):
         self.hand_ins[name] = HandIn(f"{name}/", name, "folder")
@@ -41,7 +43,7 @@ class Instructor:
 
     def run(self):
         self.students = sort_out(list(self.hand_ins.values()), self.roster, self.owners)
-        marks, self.problems = follow_students(self.out, self.students, ",")
+        marks, self.problems = match_manual_rows(self.out, self.students, ",")
         return {student.name: mark.points for student, mark in marks.items()}
 
 
@@ -58,7 +60,8 @@ def test_the_members_of_a_group_get_their_own_marks(instructor):
     instructor.type("Ada Berg", 8)
     instructor.type("Bo Ek", 7)
     for _ in range(2):
-        assert (instructor.run(), instructor.problems) == ({"Ada Berg": 8, "Bo Ek": 7}, {})
+        assert instructor.run() == {"Ada Berg": 8, "Bo Ek": 7}
+        assert not instructor.problems
 
 
 def test_a_mark_for_the_hand_in_goes_to_each_owner_and_never_hides_their_own(instructor):
@@ -71,7 +74,8 @@ def test_a_mark_for_the_hand_in_goes_to_each_owner_and_never_hides_their_own(ins
     assert instructor.run() == {"Ada Berg": 5, "Cy Dahl": 5}
     instructor.type("Cy Dahl", 6)
     instructor.run()
-    assert [[s.name for s in whom] for whom in instructor.problems.values()] == [["Cy Dahl"]]
+    [held_back] = instructor.problems.values()
+    assert [student.name for student in held_back] == ["Cy Dahl"]
 
 
 def test_an_owner_is_corrected_and_the_first_student_hands_in_late(instructor):
@@ -82,7 +86,8 @@ def test_an_owner_is_corrected_and_the_first_student_hands_in_late(instructor):
     instructor.receive("Ada Berg")
     instructor.type("Ada Berg", 8)
     instructor.type("Bo Ek", 7)
-    assert (instructor.run(), instructor.problems) == ({"Ada Berg": 8, "Bo Ek": 7}, {})
+    assert instructor.run() == {"Ada Berg": 8, "Bo Ek": 7}
+    assert not instructor.problems
 
 
 def test_rows_that_a_release_noted_with_their_hand_in(tmp_path):
@@ -92,7 +97,8 @@ def test_rows_that_a_release_noted_with_their_hand_in(tmp_path):
     instructor = Instructor(tmp_path, ROSTERS["ids"])
     instructor.receive("Team")
     instructor.give("Team", "1", "2")
-    assert (instructor.run(), instructor.problems) == ({"Ada Berg": 8, "Bo Ek": 7}, {})
+    assert instructor.run() == {"Ada Berg": 8, "Bo Ek": 7}
+    assert not instructor.problems
 
 
 def test_a_new_student_does_not_get_the_mark_of_a_namesake_who_left(tmp_path):
@@ -100,7 +106,8 @@ def test_a_new_student_does_not_get_the_mark_of_a_namesake_who_left(tmp_path):
     instructor.run()
     instructor.type("Di Holm", 8)
     instructor.roster = Roster([*ROSTERS["ids"].people[:3], Person("Di Holm", "9", line=4)])
-    assert (instructor.run(), len(instructor.problems)) == ({}, 1)
+    assert instructor.run() == {}
+    assert len(instructor.problems) == 1
     instructor.type("Di Holm", None)
     instructor.run()
     instructor.type("Di Holm", 3)
@@ -110,7 +117,8 @@ def test_a_new_student_does_not_get_the_mark_of_a_namesake_who_left(tmp_path):
 @pytest.mark.parametrize("seed", range(25))
 def test_random_edits_and_reruns(instructor, seed):
     """With no roster, a student is known only while they own a hand-in."""
-    dice, typed = Random(seed), {}
+    dice = Random(seed)
+    typed = {}
     has_a_roster = bool(instructor.roster.people)
     instructor.receive("Team 1")
     instructor.run()
@@ -134,6 +142,6 @@ def test_random_edits_and_reruns(instructor, seed):
                 instructor.roster = Roster(people)
         marks = instructor.run()
         present = {student.name for student in instructor.students}
-        assert marks == {n: p for n, p in typed.items() if p is not None and n in present}
+        assert marks == {name: typed[name] for name in present if typed.get(name) is not None}
         held_back = [student for whom in instructor.problems.values() for student in whom]
         assert held_back == []

@@ -23,13 +23,20 @@ from course_lib.homework.marking.limits import Limits
 from course_lib.teacher.grading import batch
 from course_lib.teacher.grading.hand_ins import find_hand_ins
 from course_lib.teacher.grading.roster import read_roster
-from course_lib.teacher.grading.students import sort_out
+from course_lib.teacher.grading.sorting import sort_out
 
 FILE = "hw05_stop_conditions.ipynb"
-SIX, TWO, FOUR = (
-    json.dumps(notebook(FILE[:-6], lambda exercise, ids=ids: exercise in ids)).encode()
-    for ids in (["errors_stop", "cost_stop"], ["errors_stop"], ["cost_stop"])
-)
+
+
+def solving(*exercises):
+    work = notebook("hw05_stop_conditions", lambda exercise: exercise in exercises)
+    return json.dumps(work).encode()
+
+
+# Notebooks, named by the points that they earn
+TWO = solving("errors_stop")
+FOUR = solving("cost_stop")
+SIX = solving("errors_stop", "cost_stop")
 
 
 def own_zip(name, work=SIX):
@@ -44,9 +51,10 @@ def course(tmp_path, monkeypatch):
 
 
 def graded(files=None, roster=None, *options, code=0):
+    """Run `course grade`, and return what it printed. Files and roster stay for the next run."""
     write(Path("in"), files or {})
     if roster is not None:
-        Path("export.csv").write_bytes(roster if isinstance(roster, bytes) else roster.encode())
+        Path("export.csv").write_bytes(roster.encode())
     given = ["--roster", "export.csv"] if Path("export.csv").exists() else []
     result = CliRunner().invoke(app, ["grade", "in", "--out", "out", *given, *options])
     assert result.exit_code == code, result.output
@@ -54,6 +62,7 @@ def graded(files=None, roster=None, *options, code=0):
 
 
 def totals():
+    """Each student's id and total, by name."""
     return {name: (row["id"], row["total"]) for name, row in gradebook(Path("out")).items()}
 
 
@@ -68,6 +77,7 @@ def feedback():
 
 
 def typed(name, old, new):
+    """Edit a file in out/, as the instructor would."""
     text = Path("out", name).read_text(encoding="utf-8-sig")
     assert old in text
     Path("out", name).write_text(text.replace(old, new), encoding="utf-8")
@@ -285,7 +295,9 @@ def test_blackboard_with_its_xls():
     files = {f"Home_work_van_berg_{at}_{FILE}": TWO, f"Home_work_berg_{at}_{FILE}": SIX}
     files[f"Home_work_van_berg_{at}.txt"] = "Name: Åsa van Berg (van_berg)\r\n".encode()
     write(Path("out"), {"manual.csv": b"student,points,comment\nvan_berg,1,a < b\n"})
-    graded(files, "\r\n".join(map("\t".join, rows)).encode("utf-16"))
+    export = "\r\n".join("\t".join(row) for row in rows)
+    Path("export.xls").write_bytes(export.encode("utf-16"))
+    graded(files, None, "--roster", "export.xls")
     assert totals() == {"Tom Berg": ("berg", "6"), "Åsa van Berg": ("van_berg", "3")}
     assert [row[3:5] for row in uploaded()[1:]] == [["1", "6"], ["2", "3"]]
     assert uploaded()[2][7] == "2 of 6 automatic points. From your instructor: 1. a &lt; b"
@@ -324,10 +336,11 @@ def test_an_own_list_in_dutch_as_a_workbook():
 def test_a_name_is_matched_only_when_it_is_the_same(on_the_list, in_the_zip, is_theirs):
     write(Path(), {"in/a.zip": own_zip(in_the_zip), "r.csv": f'name\n"{on_the_list}"'.encode()})
     [student, *others] = sort_out(find_hand_ins(Path("in")), read_roster(Path("r.csv")), {})
-    assert (bool(student.hand_ins), not others) == (is_theirs, is_theirs)
+    assert bool(student.hand_ins) == is_theirs
+    assert bool(others) != is_theirs
 
 
-def test_no_false_zero_and_a_manual_mark_that_follows():
+def test_unsettled_work_gets_no_zero_and_its_manual_mark_goes_to_its_owner():
     roster = 'name\n"Hopper, Grace"\nTom Berg\nAda King Lovelace\nBo Ek\n'
     graded(
         {"submission_Tom_Berg.zip": own_zip("Tom Berg")[:99], "a.zip": own_zip("Ada Lovelace")},
@@ -347,9 +360,10 @@ def test_no_false_zero_and_a_manual_mark_that_follows():
         {"late.zip": own_zip("Grace Hopper", TWO), "late (1).zip": own_zip("Grace Hopper", FOUR)}
     )
     assert [total for _, total in totals().values()] == ["9", "", "7", ""]
-    pages = {path.name[:3]: path for path in Path("out/feedback").iterdir()}
-    assert len(list(Path("out/feedback").iterdir())) == len(pages) == 4
-    assert "Get well" in pages["Bo_"].read_text(encoding="utf-8")
+    first_words = sorted(path.name.split("_")[0] for path in Path("out/feedback").iterdir())
+    assert first_words == ["Ada", "Bo", "Hopper", "Tom"]
+    [page] = Path("out/feedback").glob("Bo_*")
+    assert "Get well" in page.read_text(encoding="utf-8")
 
 
 def test_a_mark_stays_with_its_student_when_a_namesake_hands_in():
@@ -381,7 +395,7 @@ def test_what_is_typed_into_one_of_our_files_is_kept():
     assert "Well done" in kept.read_text(encoding="utf-8")
 
 
-def test_nobody_listens_and_a_second_grader_is_turned_away():
+def test_a_closed_output_does_not_stop_a_batch_and_a_second_grader_is_refused():
     write(Path("in"), {f"{name}/{FILE}": SIX for name in "abc"})
     refusals = []
 
@@ -401,7 +415,7 @@ def with_cell(source, work=SIX):
 
 
 @pytest.mark.slow
-def test_a_timeout_that_may_be_the_machines_is_not_remembered(tmp_path):
+def test_a_timeout_that_a_busy_computer_may_have_caused_is_tried_again(tmp_path):
     slow = f"import os, time\nif os.path.exists({str(tmp_path / 'busy')!r}): time.sleep(60)"
     work = SIX.replace(
         b"def too_many_errors(limit):\\n", b"def too_many_errors(limit):\\n    wait()\\n"
@@ -418,7 +432,8 @@ def test_a_timeout_that_may_be_the_machines_is_not_remembered(tmp_path):
 def started_grader(source):
     """A grader whose student has just run this code, and the processes that it has started."""
     write(Path("in"), {f"Ada/{FILE}": with_cell(source.replace("FLAG", "open('started', 'w')"))})
-    (temporary := Path("temporary").resolve()).mkdir()
+    temporary = Path("temporary").resolve()
+    temporary.mkdir()
     grader = psutil.Popen(
         [*COURSE, "grade", "in", "--out", "out", "--seconds=4"],
         stdout=subprocess.PIPE,
@@ -439,12 +454,13 @@ def test_a_grader_that_is_stopped_for_a_while_gives_the_same_mark():
     for process in (grader, *workers):
         process.resume()
     grader.communicate()
-    assert (totals(), gradebook(Path("out"))["Ada"]["notes"]) == ({"Ada": ("", "6")}, "")
+    assert totals() == {"Ada": ("", "6")}
+    assert gradebook(Path("out"))["Ada"]["notes"] == ""
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("is_killed", [True, False])
-def test_nothing_outlives_the_grader(is_killed):
+def test_no_process_is_left_when_the_grader_ends(is_killed):
     forever = "while True:\n    try: time.sleep(9)\n    except: pass" if is_killed else ""
     job = "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(771)', '771'])"
     source = f"import subprocess, sys, time\n{job}\nFLAG\ntime.sleep(0.5)\n{forever}"
@@ -454,12 +470,8 @@ def test_nothing_outlives_the_grader(is_killed):
     grader.communicate()
 
     def alive():
-        processes = psutil.process_iter(["cmdline"])
-        return [
-            p
-            for p in processes
-            if p.info["cmdline"] and (p in workers or "771" in p.info["cmdline"])
-        ]
+        running = [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"]]
+        return [p for p in running if p in workers or "771" in p.info["cmdline"]]
 
     for _ in range(300):
         if not alive():
@@ -482,14 +494,35 @@ def test_the_overview():
     files |= {"Bo/project_files/run.json": run, "Cy/c.ipynb": blank, "Di/c.ipynb": blank}
     graded(files)
     html = Path("out/overview.html").read_text(encoding="utf-8")
-    assert "<li>capstone: A&amp;a; Bo</li></ul>" in html
+    assert "<li>capstone: A&amp;a; Bo</li>" in html
     assert "Step 1 calls free_rooms(hour=14)" in html
-    assert html.count("<li>") == 1 + 3
-    assert "2 of 4</td><td>2 of them: not started" in html
+    assert html.count("<li>") == 1 + 3  # one group with similar code, and three questions
+    assert re.search(r"2 of 4\s*</td>\s*<td>2 of them: not started", html)
     assert "<th>Part</th>" in Path("out/agent_md.html").read_text(encoding="utf-8")
 
 
-def test_an_export_that_was_edited_beyond_recognition_says_why_there_is_no_upload():
+def test_an_export_that_is_not_recognised_says_why_there_is_no_upload():
     said = graded({f"ekbo_104_5001_{FILE}": SIX}, 'Room,Student,ID\nA,"Ek, Bo",104')
     assert "the roster is not a platform's export" in said
     assert totals() == {"Ek, Bo": ("104", "6")}
+    assert not Path("out/upload/grades.csv").exists()
+
+
+def test_names_and_comments_are_escaped_once_on_every_page():
+    marks = b"student,points,comment\n<i>A&B,1,<u>Good\n"
+    write(Path("out"), {"manual.csv": marks})
+    graded({"a.zip": own_zip("<i>A&B")})
+    pages = list(Path("out").rglob("*.html"))
+    assert len(pages) == 3
+    for page in pages:
+        html = page.read_text(encoding="utf-8")
+        assert "&lt;i&gt;A&amp;B" in html
+        assert not re.search("<i>|<u>|&amp;lt;|&lt;div", html)
+
+
+def test_the_overview_links_to_the_page_of_an_absent_student_with_manual_points():
+    write(Path("out"), {"manual.csv": b"student,points,comment\nBo,2,\n"})
+    graded({f"Ada/{FILE}": SIX}, "name\nAda\nBo\nCy")
+    links = re.findall(r'href="feedback/(.+?)"', Path("out/overview.html").read_text("utf-8"))
+    assert len(links) == 2
+    assert links == sorted(path.name for path in Path("out/feedback").iterdir())
