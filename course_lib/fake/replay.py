@@ -31,13 +31,13 @@ class Replay:
             raise ValueError("This run has no steps, so there is nothing to replay.")
         self._run = run
         self._compared_by = compared_by
-        self._recorded: list[tuple[StepRecord, Reply]] = _replies_in(run)
+        self._recorded = _replies_in(run)
         self._next = 0
 
     def __call__(self, request: Request) -> Reply:
         # Every step is a candidate, so it can start again, or skip a sub-agent's own steps.
         parts = _parts_of(request)
-        order = [*range(self._next, len(self._recorded)), *range(self._next)]
+        order = list(range(self._next, len(self._recorded))) + list(range(self._next))
         for index in order:
             step, reply = self._recorded[index]
             is_as_long = len(step.request.messages) == len(request.messages)

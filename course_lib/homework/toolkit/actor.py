@@ -14,13 +14,7 @@ from course_lib.agent.run import Run, Step
 from course_lib.fake.model import FakeModel
 from course_lib.homework.time_limits.watchdog import Endless, TimeIsUp
 from course_lib.homework.toolkit.tools import FIRST_PARAMETER, TOOLS
-from course_lib.models.types import (
-    Reply,
-    Request,
-    ToolCall,
-    Usage,
-    tool_call,
-)
+from course_lib.models.types import Reply, Request, ToolCall, Usage, tool_call
 
 MAX_REQUESTS = 40
 QUESTION = "Research this."

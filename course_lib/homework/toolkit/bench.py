@@ -9,19 +9,15 @@ from course_lib.homework.toolkit.actor import QUESTION, Actor
 from course_lib.homework.toolkit.demands import demand_asked, demand_offered
 from course_lib.homework.toolkit.messages import from_json, user_texts
 from course_lib.homework.toolkit.tools import read_page, web_search
+from course_lib.model_choice.get_model import get_client
 from course_lib.models.history import calls_in, text_of
-from course_lib.models.types import (
-    Message,
-    ToolCall,
-)
+from course_lib.models.types import Message, ToolCall
 
 
 class Bench:
     """All that a loop written by hand needs, and a record of what it did."""
 
     def __init__(self, script: Sequence[str], tokens: int = 100, words: str = "") -> None:
-        from course_lib.model_choice.get_model import get_client
-
         self.model = Actor(script, tokens, words)
         self.client = get_client(self.model)
         self.ran: list[str] = []
@@ -33,7 +29,7 @@ class Bench:
         result = loop(self.client, QUESTION, self._functions, schemas, *limits)
         demand_asked(self.model)
         for earlier, request in enumerate(self.model.requests):
-            if earlier and not self.model.replies[earlier - 1].tool_calls:
+            if earlier > 0 and not self.model.replies[earlier - 1].tool_calls:
                 hint = "The model answered, and your loop asked it again."
                 raise Wrong("no request after the answer", f"request {earlier + 1}", hint)
             if request.tool_choice != "none":

@@ -6,9 +6,7 @@ from typing import Any
 from course_lib.agent.tools import Tool
 from course_lib.homework.exercise import GAVE_NONE, Wrong, demand, demand_type, expect
 from course_lib.homework.toolkit.actor import Actor
-from course_lib.models.types import (
-    Request,
-)
+from course_lib.models.types import Request
 
 KEEPS_STATE = (
     "We gave your function the same run twice, and it answered differently. "

@@ -6,9 +6,7 @@ from itertools import count
 from typing import Any
 
 from course_lib.models.history import text_of
-from course_lib.models.types import (
-    Message,
-)
+from course_lib.models.types import Message
 
 
 def history(shape: str, size: int = 10) -> list[Message]:

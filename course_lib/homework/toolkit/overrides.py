@@ -9,9 +9,7 @@ from course_lib.agent.run import Run
 from course_lib.homework.exercise import demand, expect
 from course_lib.homework.toolkit.demands import KEEPS_STATE
 from course_lib.homework.toolkit.tools import TOOL_NAMES
-from course_lib.models.types import (
-    TOOL_CHOICE_MODES,
-)
+from course_lib.models.types import TOOL_CHOICE_MODES
 
 
 def overrides_along(prepare_step: Any, run: Run) -> list[StepOverrides]:

@@ -1,7 +1,6 @@
 """What students' code really does. Each one hands in three exercises worth 2, 4 and 4 points."""
 
 import json
-import os
 import shutil
 from types import SimpleNamespace
 
@@ -130,9 +129,6 @@ def graded(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MY_SECRET", "1")
         patch.setenv("COURSE_MODEL", "openai/costly")
-        # One student's code only sleeps, for 12 seconds. One more worker uses that time.
-        workers = os.cpu_count() + 1
-        patch.setattr(os, "cpu_count", lambda: workers)
         limits = Limits(seconds=6, memory_mb=500, output_mb=5)
         grade(folder / "in", folder / "out", folder / "solutions", limits=limits, say=lines.append)
     return SimpleNamespace(rows=gradebook(folder / "out"), lines=lines, out=folder / "out")
