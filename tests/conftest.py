@@ -16,8 +16,8 @@ settings.load_profile("course")
 
 @pytest.fixture
 def server():
-    exchange._learnt.clear()  # A port can be given out again.
-    exchange.THINKERS.clear()
+    exchange.learnt_remedies.clear()  # A port can be given out again.
+    exchange.MODELS_THAT_THINK_IN_TEXT.clear()
     with LoopbackServer() as running:
         yield running
 

@@ -17,6 +17,12 @@ def error(message, status=400, **more):
     return status, {"error": {"message": message, "type": "invalid_request_error", **more}}
 
 
+def gemini_error(message, status=400, **more):
+    """Gemini puts its error in a list."""
+    _, body = error(message, status, **more)
+    return status, [body]
+
+
 def is_forced(body):
     return body.get("tool_choice") not in (None, "auto", "none")
 
@@ -25,16 +31,25 @@ def replies_in(body):
     return [message for message in body["messages"] if message["role"] == "assistant"]
 
 
-def answer(body):
-    assert DONE_TOOLS not in body
+def obeying_an_order_in_words(body):
+    """The course asks in words when tool_choice is refused. A real model would obey that."""
     *earlier, last = body["messages"]
-    if order := re.fullmatch(
-        r"Now call the tool (\w+)\.|Reply with a call .*", str(last["content"])
-    ):
-        choice = {"type": "function", "function": {"name": order[1]}} if order[1] else "required"
-        body = {**body, "messages": earlier, "tool_choice": choice}  # A real model would obey.
+    text = str(last["content"])
+    if order := re.fullmatch(r"Now call the tool (\w+)\.", text):
+        choice = {"type": "function", "function": {"name": order[1]}}
+    elif text.startswith("Reply with a call "):
+        choice = "required"
+    else:
+        return body
+    return {**body, "messages": earlier, "tool_choice": choice}
+
+
+def answer(body):
+    """The fake's completion without the course's own fields, and the message inside it."""
+    assert DONE_TOOLS not in body
     fake = FakeModel(lambda request: default_policy(request, strong=True), context_window=10**6)
-    completion = {k: v for k, v in complete(fake, body).items() if k not in (SOURCE, NOTES)}
+    completion = complete(fake, obeying_an_order_in_words(body))
+    del completion[SOURCE], completion[NOTES]
     return completion, completion["choices"][0]["message"]
 
 
@@ -73,13 +88,13 @@ def gemini():
     numbers = count(1)
 
     def serve(body):
-        if (number := next(numbers)) % 7 == 2:
+        number = next(numbers)
+        if number % 7 == 2:
             delay = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "0.01s"}
-            return 429, [error("You exceeded your current quota.", details=[delay], code=429)[1]]
-        if any(
-            "extra_content" not in m["tool_calls"][0] for m in replies_in(body) if "tool_calls" in m
-        ):
-            return 400, [error("Function call is missing a thought_signature in its parts.")[1]]
+            return gemini_error("You exceeded your current quota.", 429, details=[delay], code=429)
+        first_calls = [m["tool_calls"][0] for m in replies_in(body) if "tool_calls" in m]
+        if any("extra_content" not in call for call in first_calls):
+            return gemini_error("Function call is missing a thought_signature in its parts.")
         completion, message = answer(body)
         if number % 7 == 4:
             reason = "function_call_filter: MALFORMED_FUNCTION_CALL"

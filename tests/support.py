@@ -30,8 +30,9 @@ def always(name, tokens=10, **arguments):
 
 
 def completion(message, finish_reason="stop", **body):
-    choice = {"index": 0, "finish_reason": finish_reason}
-    return {"choices": [{**choice, "message": {"role": "assistant", **message}}], **body}
+    message = {"role": "assistant", **message}
+    choice = {"index": 0, "finish_reason": finish_reason, "message": message}
+    return {"choices": [choice], **body}
 
 
 def calling(name, **fields):

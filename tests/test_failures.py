@@ -22,13 +22,16 @@ CASES = {
         "AuthenticationError: The server wants",
     ),
     "server": ([calling("nothing"), *[error("Oh", 503)] * 3], "InternalServerError: The server is"),
-    "limit": ([calling("nothing"), error("Retry in 999s", 429)], "RateLimitError: You have met"),
+    "limit": (
+        [calling("nothing"), error("Retry in 999s", 429)],
+        "RateLimitError: You have reached",
+    ),
     "fuse": ([COSTLY], "TokenFuseError: The token fuse"),
     "interrupt": ([calling("stop")], "KeyboardInterrupt: You stopped it."),
 }
 
 
-def check(lines, start):
+def assert_is_short_error(lines, start):
     assert lines[0].startswith(start)
     assert len(lines) <= 5
     assert lines[-2] == 'It happened at line 5: agent.generate("Go")'
@@ -47,16 +50,19 @@ def in_a_terminal(folder, script):
 def test_in_a_terminal(real, tmp_path, case):
     answers, start = CASES[case]
     real.play(*answers)
-    check(in_a_terminal(tmp_path, SCRIPT), start)
+    assert_is_short_error(in_a_terminal(tmp_path, SCRIPT), start)
 
 
 def test_in_a_notebook(real):
     cases = [CASES[name] for name in ("key", "interrupt", "fuse")]
-    real.play(*(answer for answers, _ in cases for answer in answers))
+    all_answers = []
+    for answers, _ in cases:
+        all_answers += answers
+    real.play(*all_answers)
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(SCRIPT) for _ in cases])
     NotebookClient(notebook, allow_errors=True).execute()
     for cell, (_, start) in zip(notebook.cells, cases, strict=True):
-        check(cell.outputs[-1].traceback, start)
+        assert_is_short_error(cell.outputs[-1].traceback, start)
 
 
 def test_a_bug_of_your_own_keeps_its_traceback(tmp_path):
@@ -73,6 +79,7 @@ def test_the_command_saves_the_run_so_far(real, tmp_path, monkeypatch):
     monkeypatch.setattr("course_lib.research.store.default_file", lambda: tmp_path / "reports.db")
     real.play(*CASES["key"][0])
     result = CliRunner().invoke(app, ["research", "Why?"])
-    assert (result.exit_code, len(result.stderr.splitlines())) == (1, 2)
+    assert result.exit_code == 1
+    assert len(result.stderr.splitlines()) == 2
     assert str(tmp_path / "last_run.json") in result.stderr
     assert len(load_run(tmp_path / "last_run.json").steps) == 1

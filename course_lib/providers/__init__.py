@@ -1,1 +1,1 @@
-"""Real servers: the adapter, their quirks and errors, and the token fuse."""
+"""Real servers. A request goes through `guarded_client.py` and then `exchange.py`."""

@@ -3,48 +3,37 @@
 import openai
 
 from course_lib.failures import expected
-from course_lib.providers.known import bare_address
+from course_lib.providers.known import bare_address, provider_at
 from course_lib.providers.refusals import Refusal
 
 NO_KEY = "no-key"
-_ANOTHER = "Choose another model with course_lib.connect(...)."
-# The first that matches wins. Servers disagree on status codes, so the words mostly come first.
-_CAUSES = (
-    (r"^(408|504|524)", "The server took too long. Try again, or use a quicker model."),
-    (r"context.{0,12}(length|size|window)|(prompt|input).{0,20}too long|maximum number of tokens"
-     r"|^413", "The context is too full. Trim it with keep_last, or shorten tool results."),
-    (r"^429", "You have met a rate limit. Wait a minute, and then check your plan."),
-    (r"not support (tools|function)|support tool use|tools? (calling|use) is not supported",
-     f"This model cannot call tools, which the course needs. {_ANOTHER}"),
-    (r"/v1/responses|reasoning_effort.{0,30}not support.{0,3}none",
-     f"This model takes tools only through the Responses API, which we do not use. {_ANOTHER}"),
-    (r"data policy|privacy|guardrail",
-     f"Your account's privacy settings rule this model out. Change them there. Or: {_ANOTHER}"),
-    (r"^401|api.key.{0,12}(not valid|invalid|expired)|valid api key", "{key_advice}"),
-    (r"^403", "Your key may not do this. Check its rights at the provider."),
-    (r"model_not_found|not a valid model|^404.*(model|endpoints found)"
-     r"|model.{0,60}(not found|not exist|retired|deprecated|decommissioned)", "{model_advice}"),
-    (r"^40[45]", "There is no chat server at {address}. Check the address: most end in /v1."),
-    (r"^5", "The server is in trouble. Try again in a minute."),
-    (r"", "The server refused the request. Fix what it names, or try another model."),
-)  # fmt: skip
+_CHOOSE_ANOTHER = "Choose another model with course_lib.connect(...)."
+
+# Patterns for `Refusal.says`. The text that they search starts with the status code.
+_TIMEOUT = r"^(408|504|524)"
+_CONTEXT_IS_FULL = (
+    r"^413"
+    r"|context.{0,12}(length|size|window)"
+    r"|(prompt|input).{0,20}too long"
+    r"|maximum number of tokens"
+)
+_NO_TOOLS = r"not support (tools|function)|support tool use|tools? (calling|use) is not supported"
+_NEEDS_RESPONSES_API = r"/v1/responses|reasoning_effort.{0,30}not support.{0,3}none"
+_PRIVACY_SETTINGS = r"data policy|privacy|guardrail"
+_BAD_KEY = r"^401|api.key.{0,12}(not valid|invalid|expired)|valid api key"
+_UNKNOWN_MODEL = (
+    r"model_not_found|not a valid model"
+    r"|^404.*(model|endpoints found)"
+    r"|model.{0,60}(not found|not exist|retired|deprecated|decommissioned)"
+)
 
 
-def explained(error: openai.APIError, client: openai.OpenAI, provider: str) -> openai.APIError:
-    """The same kind of error, in words that a student can act on."""
+def explained(error: openai.APIError, client: openai.OpenAI) -> openai.APIError:
+    """The same error, with a message that tells a student what to do."""
     address = bare_address(client.base_url)
     if isinstance(error, openai.APIStatusError):
         refusal = Refusal.of(error.response)
-        advice = _advice(refusal).format(
-            address=address,
-            key_advice="The server wants a key, and none is set. Give one with connect(...)."
-            if client.api_key == NO_KEY
-            else "The server refused your key. Give it again with course_lib.connect(...).",
-            model_advice="Ollama does not have this model. Get it with `ollama pull` and its name."
-            if provider == "ollama"
-            else f"The model was not found. Its id may be misspelt, or retired. {_ANOTHER}",
-        )
-        error.message = f"{advice} ({refusal.status}: {refusal.message:.200})"
+        error.message = f"{_advice(refusal, client)} ({refusal.status}: {refusal.message:.200})"
         error.body = {"message": refusal.message, "code": error.code}
     elif isinstance(error, openai.APITimeoutError):
         error.message = f"{address} did not answer in time. Try again, or use a smaller model."
@@ -57,11 +46,47 @@ def explained(error: openai.APIError, client: openai.OpenAI, provider: str) -> o
     return expected(error)
 
 
-def _advice(refusal: Refusal) -> str:
+def _advice(refusal: Refusal, client: openai.OpenAI) -> str:
+    """Servers disagree on status codes, so their words are mostly checked before their codes."""
     if refusal.is_spent_credit:
         return "Your credit or quota is spent. Add more at the provider, or go back to the fake."
     if refusal.is_daily_limit:
         return "Your quota for today is spent. Try again tomorrow, or go back to the fake."
-    if refusal.is_bad_luck:
-        return f"The model gave no usable reply in several tries. Run it again. Or: {_ANOTHER}"
-    return next(advice for pattern, advice in _CAUSES if refusal.says(pattern))
+    if refusal.is_unusable_reply:
+        return (
+            f"The model gave no usable reply in several tries. Run it again. Or: {_CHOOSE_ANOTHER}"
+        )
+    if refusal.says(_TIMEOUT):
+        return "The server took too long. Try again, or use a quicker model."
+    if refusal.says(_CONTEXT_IS_FULL):
+        return "The context is too full. Trim it with keep_last, or shorten tool results."
+    if refusal.status == 429:
+        return "You have reached a rate limit. Wait a minute, and then check your plan."
+    if refusal.says(_NO_TOOLS):
+        return f"This model cannot call tools, which the course needs. {_CHOOSE_ANOTHER}"
+    if refusal.says(_NEEDS_RESPONSES_API):
+        return (
+            "This model takes tools only through the Responses API, which we do not use. "
+            f"{_CHOOSE_ANOTHER}"
+        )
+    if refusal.says(_PRIVACY_SETTINGS):
+        return (
+            "Your account's privacy settings do not allow this model. Change them at the "
+            f"provider. Or: {_CHOOSE_ANOTHER}"
+        )
+    if refusal.says(_BAD_KEY):
+        if client.api_key == NO_KEY:
+            return "The server wants a key, and none is set. Give one with connect(...)."
+        return "The server refused your key. Give it again with course_lib.connect(...)."
+    if refusal.status == 403:
+        return "Your key may not do this. Check its rights at the provider."
+    if refusal.says(_UNKNOWN_MODEL):
+        if provider_at(client.base_url) == "ollama":
+            return "Ollama does not have this model. Get it with `ollama pull` and its name."
+        return f"The model was not found. Its id may be misspelt, or retired. {_CHOOSE_ANOTHER}"
+    if refusal.status in (404, 405):
+        address = bare_address(client.base_url)
+        return f"There is no chat server at {address}. Check the address: most end in /v1."
+    if refusal.status >= 500:
+        return "The server is having problems. Try again in a minute."
+    return "The server refused the request. Fix what it names, or try another model."

@@ -32,7 +32,8 @@ class _Fuse:
 
     def reset(self) -> int:
         with self._lock:
-            spent, self.spent = self.spent, 0
+            spent = self.spent
+            self.spent = 0
         return spent
 
 

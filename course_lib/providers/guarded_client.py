@@ -1,6 +1,6 @@
-"""The openai client for a real server, with the fuse and the quirks underneath it.
+"""The openai client for a real server, with the token fuse and our fixes inside its HTTP client.
 
-Down here they also cover a loop that a student writes by hand.
+There they also apply to a loop that a student writes by hand.
 """
 
 import json
@@ -14,18 +14,24 @@ import openai
 from course_lib.config.keys import hide_keys, remember_key
 from course_lib.failures import expected
 from course_lib.models.tokens import count_text
-from course_lib.providers import quirks
 from course_lib.providers.errors import NO_KEY, explained
 from course_lib.providers.exchange import exchange
 from course_lib.providers.fuse import FUSE
-from course_lib.providers.known import Provider, bare_address, provider_at
+from course_lib.providers.incoming import billed_tokens
+from course_lib.providers.known import Provider, bare_address
 from course_lib.wire.in_process import InProcessClient
 from course_lib.wire.protocol import Body
 
 UNCOUNTED_REPLY_TOKENS = 1_000  # for a reply that is streamed, or that never arrives
-_PLAIN_HEADERS = {
-    *("host", "accept", "accept-encoding", "connection", "content-length", "content-type"),
-    *("user-agent", "x-stainless-raw-response"),
+_HEADERS_FOR_ANY_SERVER = {
+    "accept",
+    "accept-encoding",
+    "connection",
+    "content-length",
+    "content-type",
+    "host",
+    "user-agent",
+    "x-stainless-raw-response",
 }
 
 
@@ -34,7 +40,7 @@ class GuardedClient(openai.OpenAI):
         try:
             return super().post(*args, **kwargs)
         except openai.APIError as error:  # The client's own retries are over by now.
-            raise explained(error, self, provider_at(self.base_url)) from None
+            raise explained(error, self) from None
         except KeyboardInterrupt as interrupt:
             expected(interrupt)
             raise
@@ -51,7 +57,7 @@ def guarded_client(provider: Provider, key: str | None, defaults: Body) -> Guard
 
 
 def guarded(client: openai.OpenAI) -> openai.OpenAI:
-    """A client that has the guard: this one if it is ours, or else one in front of it."""
+    """The client itself if the course made it. Otherwise a guarded client that forwards to it."""
     if isinstance(client, GuardedClient | InProcessClient):
         return client
 
@@ -61,64 +67,73 @@ def guarded(client: openai.OpenAI) -> openai.OpenAI:
             response = create(**json.loads(request.content)).http_response
         except openai.APIStatusError as error:
             response = error.response
-        return _plain(response)
+        return _without_keys(response)
 
     remember_key(client.api_key)
-    provider = Provider(bare_address(client.base_url), None)
-    http = _GuardedHttp(provider, None, {}, transport=httpx2.MockTransport(forward))
+    provider = Provider(bare_address(client.base_url), key_variable=None)
+    http = _GuardedHttp(provider, key=None, defaults={}, transport=httpx2.MockTransport(forward))
     return GuardedClient(base_url=provider.address, api_key="-", max_retries=0, http_client=http)
 
 
 class _GuardedHttp(httpx2.Client):
     def __init__(self, provider: Provider, key: str | None, defaults: Body, **options: Any) -> None:
         super().__init__(**options)
-        self._provider, self._key, self._defaults = provider, key, defaults
+        self._provider = provider
+        self._key = key
+        self._defaults = defaults
 
     def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        self._keep_headers_apart(request)
+        self._remove_openai_headers(request)
         if request.url.path.endswith("/chat/completions") and request.method == "POST":
-            body = json.loads(request.content)
-            if "max_completion_tokens" in body:
-                body["max_tokens"] = None  # The request has a limit of its own.
-            body = {key: v for key, v in (self._defaults | body).items() if v is not None}
+            body = self._with_defaults(json.loads(request.content))
             send = partial(self._send_once, request, options)
             response = exchange(send, body, bare_address(self._provider.address))
         else:
             response = self._send_once(request, options)
             with suppress(ValueError, httpx2.ResponseNotRead):
-                FUSE.charge(quirks.billed_tokens(response.json()))
+                FUSE.charge(billed_tokens(response.json()))
         response.request = request
         return response
 
+    def _with_defaults(self, body: Body) -> Body:
+        merged = self._defaults | body
+        if "max_completion_tokens" in body:  # The request has a limit of its own.
+            merged.pop("max_tokens", None)
+        return {key: value for key, value in merged.items() if value is not None}
+
     def _send_once(
-        self, request: httpx2.Request, options: dict[str, Any], body: Body | None = None
+        self, request: httpx2.Request, options: dict[str, Any], chat_body: Body | None = None
     ) -> httpx2.Response:
         FUSE.check()
-        guess = count_text(json.dumps(body)) + UNCOUNTED_REPLY_TOKENS
+        estimated_tokens = count_text(json.dumps(chat_body)) + UNCOUNTED_REPLY_TOKENS
+        if chat_body:
+            request = _with_body(request, chat_body)
         try:
-            response = super().send(_with_body(request, body) if body else request, **options)
+            response = super().send(request, **options)
         except (httpx2.ReadTimeout, openai.APITimeoutError, KeyboardInterrupt):
-            FUSE.charge(guess)  # The server may finish it, and bill it.
+            FUSE.charge(estimated_tokens)  # The server may finish it, and bill it.
             raise
-        kind = response.headers.get("content-type", "text/plain")
-        if response.is_success and "event-stream" in kind:
-            FUSE.charge(guess)
+        content_type = response.headers.get("content-type", "text/plain")
+        if response.is_success and "event-stream" in content_type:
+            FUSE.charge(estimated_tokens)
             return response
-        if response.is_success and not body and not kind.startswith(("application/json", "text/")):
+        is_text = content_type.startswith(("application/json", "text/"))
+        if response.is_success and not chat_body and not is_text:  # such as audio
             return response
         response.read()
-        return _plain(response)
+        return _without_keys(response)
 
-    def _keep_headers_apart(self, request: httpx2.Request) -> None:
-        # The openai client adds headers from OPENAI_* variables, whatever the server.
-        if self._provider.key_variable != "OPENAI_API_KEY":
-            for header in set(request.headers) - _PLAIN_HEADERS:
-                del request.headers[header]
-            if self._key:
-                request.headers["authorization"] = f"Bearer {self._key}"
+    def _remove_openai_headers(self, request: httpx2.Request) -> None:
+        """The client sends the OPENAI_* variables to any server. Only OpenAI may get them."""
+        if self._provider.key_variable == "OPENAI_API_KEY":
+            return
+        for header in set(request.headers) - _HEADERS_FOR_ANY_SERVER:
+            del request.headers[header]
+        if self._key:
+            request.headers["authorization"] = f"Bearer {self._key}"
 
 
-def _plain(response: httpx2.Response) -> httpx2.Response:
+def _without_keys(response: httpx2.Response) -> httpx2.Response:
     """A copy with no key in it, and with no header that would be wrong for another body."""
     stale = ("content-encoding", "content-length", "transfer-encoding")
     headers = {name: value for name, value in response.headers.items() if name not in stale}

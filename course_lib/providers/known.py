@@ -11,6 +11,14 @@ class Provider:
     timeout_seconds: float = 120
 
 
+@dataclass(frozen=True)
+class ServedModel:
+    """One model on one server. What we learn about a model is kept under this."""
+
+    address: str
+    name: str
+
+
 PROVIDERS = {
     "openai": Provider("https://api.openai.com/v1", "OPENAI_API_KEY"),
     "anthropic": Provider("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY"),
@@ -24,9 +32,14 @@ PROVIDERS = {
 def bare_address(url: object) -> str:
     """An address without any password or query, so that it is safe to show and to save."""
     parts = urlsplit(str(url))
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+    _, _, host = parts.netloc.rpartition("@")
+    return f"{parts.scheme}://{host}{parts.path.rstrip('/')}"
 
 
 def provider_at(url: object) -> str:
+    """The name of the provider at this address, or "server" if it is not a known one."""
     address = bare_address(url)
-    return next((name for name, known in PROVIDERS.items() if known.address == address), "server")
+    for name, provider in PROVIDERS.items():
+        if provider.address == address:
+            return name
+    return "server"

@@ -2,36 +2,43 @@
 
 import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 
 import httpx2
 
 from course_lib.agent.log import printable
-from course_lib.providers.quirks import TRY_AGAIN
+from course_lib.providers.incoming import UNUSABLE_REPLY
 
 _SPENT = r"^402|insufficient.(quota|credits)|credit balance|(budget|key limit).{0,20}exceeded"
 _PER_DAY = r"per.?day"
-_BADLY_FORMED = f"tool_use_failed|output_parse_failed|error parsing tool call|{TRY_AGAIN}"
-_DELAY = re.compile(r"(?:retrydelay\W+|(?:try again|retry) in )(?:(\d+)m(?!s))?(\d+\.?\d*)(ms|s)")
+_UNUSABLE = f"tool_use_failed|output_parse_failed|error parsing tool call|{UNUSABLE_REPLY}"
+# "try again in 1m30.5s", "retry in 20ms" or '"retrydelay": "7s"'
+_DELAY = re.compile(
+    r"(?:retrydelay\W+|(?:try again|retry) in )"
+    r"(?:(?P<minutes>\d+)m(?!s))?"
+    r"(?P<number>\d+\.?\d*)(?P<unit>ms|s)"
+)
 
 
 @dataclass(frozen=True)
 class Refusal:
+    """Servers share no error codes, so the cause has to be found in their words."""
+
     status: int
     message: str
-    clues: str  # the status and all that it said, in lower case
+    full_text: str  # the status and all that the server said, in lower case
     delay: float | None  # the seconds that it asks us to wait
 
     @classmethod
     def of(cls, response: httpx2.Response) -> "Refusal":
         text = response.text[:20_000]
-        message = printable(" ".join((_message_in(text) or "no reason given").split()))
-        clues = f"{response.status_code} {message} {text}".lower()
-        return cls(response.status_code, message, clues, _delay(response.headers, clues))
+        said = _message_in(text) or "no reason given"
+        message = printable(" ".join(said.split()))
+        full_text = f"{response.status_code} {message} {text}".lower()
+        return cls(response.status_code, message, full_text, _delay(response.headers, full_text))
 
     def says(self, pattern: str) -> bool:
-        return bool(re.search(pattern, self.clues))
+        return bool(re.search(pattern, self.full_text))
 
     @property
     def is_spent_credit(self) -> bool:
@@ -42,31 +49,42 @@ class Refusal:
         return self.status == 429 and self.says(_PER_DAY)
 
     @property
-    def is_bad_luck(self) -> bool:
+    def is_unusable_reply(self) -> bool:
         """Did the model write something unusable? Another try may go well."""
-        return self.says(_BADLY_FORMED)
+        return self.says(_UNUSABLE)
 
 
 def _message_in(body: object) -> str:
-    if isinstance(body, str):
-        with suppress(ValueError, RecursionError):
-            return (
-                _message_in(inner) if isinstance(inner := json.loads(body), dict | list) else body
-            )
+    """Servers wrap their message in lists, dicts and JSON text. This unwraps it."""
     match body:
+        case str():
+            return _message_in_text(body)
         case [first, *_]:
             return _message_in(first)
         case {"metadata": {"raw": raw}} if raw:  # OpenRouter's own message only points here.
             return _message_in(raw)
-        case dict() if inner := body.get("error") or body.get("message") or body.get("detail"):
-            return _message_in(body.get("message") or inner)
+        case dict():
+            for key in ("message", "error", "detail"):
+                if body.get(key):
+                    return _message_in(body[key])
     return str(body or "")
 
 
-def _delay(headers: httpx2.Headers, clues: str) -> float | None:
-    if said := _DELAY.search(clues):
-        return 60 * int(said[1] or 0) + float(said[2]) / (1000 if said[3] == "ms" else 1)
-    for name, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
+def _message_in_text(text: str) -> str:
+    try:
+        parsed = json.loads(text)
+        return _message_in(parsed) if isinstance(parsed, dict | list) else text
+    except (ValueError, RecursionError):
+        return text
+
+
+def _delay(headers: httpx2.Headers, full_text: str) -> float | None:
+    if match := _DELAY.search(full_text):
+        seconds = float(match["number"])
+        if match["unit"] == "ms":
+            seconds /= 1000
+        return 60 * int(match["minutes"] or 0) + seconds
+    for name, seconds_per_unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         if re.fullmatch(r"\d+\.?\d*", headers.get(name, "")):
-            return float(headers[name]) * seconds
+            return float(headers[name]) * seconds_per_unit
     return None

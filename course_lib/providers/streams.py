@@ -10,23 +10,22 @@ import httpx2
 from course_lib.config.keys import hide_keys
 from course_lib.models.history import call_ids, literal, text_of, with_unique_ids
 from course_lib.models.types import Reply, ToolCall
-from course_lib.providers.quirks import finish_reason_of
-from course_lib.providers.thinking import THINKERS, AnswerSoFar, without_thinking
+from course_lib.providers.incoming import finish_reason_of
+from course_lib.providers.known import ServedModel
+from course_lib.providers.thinking import MODELS_THAT_THINK_IN_TEXT, AnswerSoFar, without_thinking
 from course_lib.wire.protocol import Body
 from course_lib.wire.streaming import EVENT_STREAM, LAST_EVENT, event_of
 
-_TOO_LATE = "\nThe start of that text was the model's thinking. From now on, we hold it back."
+_TOO_LATE = "\nThe start of that text was the model's thinking. From now on, we hide it."
 
 
-def tidied_stream(
-    source: httpx2.Response, request: Body, model: tuple[str, str]
-) -> httpx2.Response:
+def tidied_stream(source: httpx2.Response, request: Body, model: ServedModel) -> httpx2.Response:
     stream = _Stream(source, request, model)
     return httpx2.Response(200, headers={"content-type": EVENT_STREAM}, stream=stream)
 
 
 @dataclass
-class _Call:
+class _RawCall:
     """A call, or a piece of one, as the server sent it."""
 
     index: int | None
@@ -34,72 +33,109 @@ class _Call:
     name: str = ""
     arguments: str = ""
 
-    def ends_before(self, piece: "_Call") -> bool:
-        if not piece.name or piece.id not in ("", self.id):
-            return bool(piece.name)
-        is_only_an_echo = bool(piece.id) and not piece.arguments
-        return isinstance(literal(self.arguments), dict) and not is_only_an_echo
+    @classmethod
+    def in_piece(cls, piece: Body) -> "_RawCall":
+        function = piece.get("function") or {}
+        arguments = function.get("arguments") or ""
+        if not isinstance(arguments, str):
+            arguments = json.dumps(arguments)
+        return cls(piece.get("index"), piece.get("id") or "", function.get("name") or "", arguments)
+
+    def is_continued_by(self, piece: "_RawCall") -> bool:
+        if not piece.name:
+            return True
+        if piece.id and piece.id != self.id:
+            return False
+        if piece.id and not piece.arguments:  # It only repeats the id and the name.
+            return True
+        has_whole_arguments = isinstance(literal(self.arguments), dict)
+        return not has_whole_arguments
 
 
 class _Stream(httpx2.SyncByteStream):
-    def __init__(self, source: httpx2.Response, request: Body, model: tuple[str, str]) -> None:
-        self._source, self._model = source, model
-        self._answer = AnswerSoFar(expects_thinking=model in THINKERS)
-        self._ids = call_ids(request["messages"])
-        self._calls: list[_Call] = []
-        self._has_role, self._shown = False, ""
+    def __init__(self, source: httpx2.Response, request: Body, model: ServedModel) -> None:
+        self._source = source
+        self._model = model
+        self._answer = AnswerSoFar(expects_thinking=model in MODELS_THAT_THINK_IN_TEXT)
+        self._used_ids = call_ids(request["messages"])
+        self._calls: list[_RawCall] = []
+        self._has_sent_role = False
+        self._sent_text = ""
 
     def __iter__(self) -> Iterator[bytes]:
-        head: Body = {}
-        for event in httpx2.EventSource(self._source):
-            if event.data.startswith("[DONE]"):
-                break
-            if event.data:
-                chunk = json.loads(hide_keys(event.data))
-                for choice in chunk.get("choices") or ():
-                    head = chunk
-                    if not choice.get("index"):  # The course never asks for a second choice.
-                        choice |= self._tidied(choice)
-                yield event_of(chunk)
-        if held := self._answer.add("", is_last=True):  # The server named no ending.
-            yield event_of(head | {"choices": [{"index": 0, "delta": {"content": held}}]})
-        if without_thinking(self._shown) != self._shown:
-            THINKERS.add(self._model)
+        last_chunk: Body = {}
+        for chunk in self._chunks():
+            for choice in chunk.get("choices") or ():
+                last_chunk = chunk
+                if not choice.get("index"):  # The course never asks for a second choice.
+                    choice.update(self._tidied_choice(choice))
+            yield event_of(chunk)
+
+        # If the server sent no finish_reason, some text may still be held back.
+        if rest := self._answer.add("", is_last=True):
+            yield event_of(last_chunk | {"choices": [{"index": 0, "delta": {"content": rest}}]})
+        if without_thinking(self._sent_text) != self._sent_text:
+            MODELS_THAT_THINK_IN_TEXT.add(self._model)
             print(_TOO_LATE, file=sys.stderr)
         yield LAST_EVENT
 
     def close(self) -> None:
         self._source.close()
 
-    def _tidied(self, choice: Body) -> Body:
-        delta, has_ended = dict(choice.get("delta") or {}), bool(choice.get("finish_reason"))
+    def _chunks(self) -> Iterator[Body]:
+        for event in httpx2.EventSource(self._source):
+            if event.data.startswith("[DONE]"):
+                return
+            if event.data:
+                yield json.loads(hide_keys(event.data))
+
+    def _tidied_choice(self, choice: Body) -> Body:
+        delta = dict(choice.get("delta") or {})
+        has_ended = bool(choice.get("finish_reason"))
         delta.pop("role", None)  # The client joins all texts, so a role must come only once.
-        if not self._has_role:
-            delta["role"], self._has_role = "assistant", True
+        if not self._has_sent_role:
+            delta["role"] = "assistant"
+            self._has_sent_role = True
         text = self._answer.add(text_of(delta), is_last=has_ended)
-        self._shown += text
+        self._sent_text += text
         if text or delta.get("content"):
             delta["content"] = text
         if delta.get("tool_calls"):
-            delta["tool_calls"] = list(map(self._piece_of_a_call, delta["tool_calls"]))
-        reason = finish_reason_of(choice, bool(self._calls)) if has_ended else None
+            delta["tool_calls"] = [self._tidied_piece(piece) for piece in delta["tool_calls"]]
+        reason = finish_reason_of(choice, has_calls=bool(self._calls)) if has_ended else None
         return {"index": 0, "delta": delta, "finish_reason": reason}
 
-    def _piece_of_a_call(self, piece: Body) -> Body:
-        """Servers leave out the index or the id, or repeat them. The client needs both right."""
-        function = piece.get("function") or {}
-        text = function.get("arguments") or ""
-        text = text if isinstance(text, str) else json.dumps(text)
-        new = _Call(piece.get("index"), piece.get("id") or "", function.get("name") or "", text)
+    def _tidied_piece(self, piece: Body) -> Body:
+        """Servers leave out a call's index or id, or repeat them. The client needs both."""
+        raw = _RawCall.in_piece(piece)
         tidied = {key: value for key, value in piece.items() if key not in ("id", "type")}
-        places = [n for n, call in enumerate(self._calls) if new.index in (None, call.index)]
-        if not places or self._calls[places[-1]].ends_before(new):
-            places.append(len(self._calls))
-            self._calls.append(_Call(new.index, new.id))
-            reply = with_unique_ids(Reply(tool_calls=[ToolCall(new.id, "", "")]), self._ids)
-            self._ids.append(reply.tool_calls[0].id)
-            tidied |= {"id": self._ids[-1], "type": "function"}
-        call = self._calls[places[-1]]
-        name = {} if call.name else {"name": new.name}
-        call.name, call.arguments = call.name or new.name, call.arguments + text
-        return tidied | {"index": places[-1], "function": name | {"arguments": text}}
+        position = self._position_of_call_for(raw)
+        if position is None:
+            position = len(self._calls)
+            self._calls.append(_RawCall(raw.index, raw.id))
+            tidied["id"] = self._unique_id(raw.id)
+            tidied["type"] = "function"
+
+        call = self._calls[position]
+        call.arguments += raw.arguments
+        function = {"arguments": raw.arguments}
+        if not call.name:  # A name, like a role, must come only once.
+            call.name = raw.name
+            function["name"] = raw.name
+        tidied["index"] = position
+        tidied["function"] = function
+        return tidied
+
+    def _position_of_call_for(self, piece: _RawCall) -> int | None:
+        """The position of the call that this piece continues, or None if it starts a new call."""
+        for position in reversed(range(len(self._calls))):
+            call = self._calls[position]
+            if piece.index is None or piece.index == call.index:
+                return position if call.is_continued_by(piece) else None
+        return None
+
+    def _unique_id(self, raw_id: str) -> str:
+        reply = Reply(tool_calls=[ToolCall(raw_id, name="", arguments="")])
+        [call] = with_unique_ids(reply, self._used_ids).tool_calls
+        self._used_ids.append(call.id)
+        return call.id

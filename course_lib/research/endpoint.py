@@ -2,6 +2,7 @@
 
 import socket
 import threading
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -35,8 +36,9 @@ class _Question(BaseModel):
 
 
 async def _query_in(request: Request) -> str:
-    # A web page cannot send this header to another site unasked, so it cannot spend your tokens.
-    if request.headers.get("content-type", "").split(";")[0].strip().lower() != "application/json":
+    # Browsers do not let another site send this header here, so no web page can spend your tokens.
+    content_type, _, _ = request.headers.get("content-type", "").partition(";")
+    if content_type.strip().lower() != "application/json":
         raise HTTPException(415, f"Add the header Content-Type: application/json. {_EXAMPLE}")
     body = b""
     async for chunk in request.stream():
@@ -44,7 +46,7 @@ async def _query_in(request: Request) -> str:
         if len(body) > MAX_BODY_BYTES:
             raise HTTPException(413, f"The body is over {MAX_BODY_BYTES:,} bytes. Shorten it.")
     try:
-        return _Question.model_validate_json(body.removeprefix(b"\xef\xbb\xbf")).query
+        return _Question.model_validate_json(body.removeprefix(BOM_UTF8)).query
     except ValidationError as error:
         problem = error.errors()[0]
         where = "query" if problem["loc"] else "body"
@@ -52,7 +54,10 @@ async def _query_in(request: Request) -> str:
 
 
 def _noting_store_errors(world: World) -> tuple[World, list[StoreError]]:
-    """The loop gives a tool's error to the model alone, but the caller must hear of this one."""
+    """A copy of the world, and a list that collects the errors of its store.
+
+    The loop gives a tool's error only to the model, but the HTTP client must get these too.
+    """
     errors: list[StoreError] = []
 
     @wraps(world.save_report.function)

@@ -10,13 +10,22 @@ _BREAKS = ("\n#", "\n\n", "\n", ". ", "。", " ")  # best first
 
 def split(text: str, size: int = MAX_PART_CHARACTERS) -> list[str]:
     """Pieces that add up to the text. Each ends at the best break in its second half."""
-    pieces, start = [], 0
+    pieces = []
+    start = 0
     while len(text) - start > size:
-        places = (text.rfind(mark, start + size // 2, start + size) for mark in _BREAKS)
-        end = next((place + 1 for place in places if place >= 0), start + size)
+        end = _best_break(text, start + size // 2, start + size)
         pieces.append(text[start:end])
         start = end
-    return [*pieces, text[start:]]
+    pieces.append(text[start:])
+    return pieces
+
+
+def _best_break(text: str, earliest: int, latest: int) -> int:
+    for mark in _BREAKS:
+        position = text.rfind(mark, earliest, latest)
+        if position >= 0:
+            return position + 1
+    return latest
 
 
 def part_url(url: str, number: int) -> str:
@@ -24,8 +33,11 @@ def part_url(url: str, number: int) -> str:
 
 
 def page_and_number(url: str) -> tuple[str, int]:
-    match = re.fullmatch(r"(.+)#([0-9]{1,6})", url.strip())
-    return (match[1], int(match[2])) if match else (url.strip(), 1)
+    """The address of the page, and the number of the part. It is the reverse of `part_url`."""
+    match = re.fullmatch(r"(?P<page>.+)#(?P<number>[0-9]{1,6})", url.strip())
+    if match is None:
+        return url.strip(), 1
+    return match["page"], int(match["number"])
 
 
 def part_of(page: str, url: str, number: int) -> str:
@@ -35,7 +47,12 @@ def part_of(page: str, url: str, number: int) -> str:
         raise WebError(f"404, {url:.200} has no part {number}. Its last is {len(parts)}.")
     if len(parts) == 1:
         return page
-    title = page.partition("\n")[0][:200] if number > 1 and page.startswith("#") else ""
+    blocks = []
+    if number > 1 and page.startswith("#"):
+        title, _, _ = page.partition("\n")
+        blocks.append(title[:200])
+    if text := parts[number - 1].strip():
+        blocks.append(text)
     onward = f"To go on, read {part_url(url, number + 1)}" if number < len(parts) else "The end."
-    note = f"[Part {number} of {len(parts)}. {onward}]"
-    return "\n\n".join(filter(None, [title, parts[number - 1].strip(), note]))
+    blocks.append(f"[Part {number} of {len(parts)}. {onward}]")
+    return "\n\n".join(blocks)

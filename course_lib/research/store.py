@@ -33,6 +33,10 @@ REPORTS = sql.Table(
     sql.Column("created_at", sql.DateTime(timezone=True), nullable=False),
 )
 _TABLE_CREATION_LOCK = 20270709  # any number that all kernels agree on
+_WRONG_URL = (
+    "COURSE_DATABASE_URL must look like postgresql://user:password@host:5432/database "
+    "or sqlite:///file.db. Write an @ inside the password as %40."
+)
 
 
 class StoreError(Expected, RuntimeError):
@@ -43,9 +47,9 @@ class ReportStore:
     """The table `research_reports`. With no URL it follows COURSE_DATABASE_URL."""
 
     def __init__(self, url: str | sql.URL | None = None) -> None:
-        self._engine = engine_for(url or setting("COURSE_DATABASE_URL") or _sqlite(default_file()))
+        self._engine = engine_for(url or _configured_url())
         with self._transaction() as database:
-            if self._engine.name == "postgresql":  # There, IF NOT EXISTS alone can collide.
+            if self._engine.name == "postgresql":  # There, two kernels could both create it.
                 database.execute(sql.select(sql.func.pg_advisory_xact_lock(_TABLE_CREATION_LOCK)))
             database.execute(CreateTable(REPORTS, if_not_exists=True))
 
@@ -68,13 +72,15 @@ class ReportStore:
             "created_at": datetime.now(UTC),
         }
         with self._transaction() as database:
-            return int(database.execute(REPORTS.insert().returning(REPORTS.c.id), row).scalar_one())
+            result = database.execute(REPORTS.insert().returning(REPORTS.c.id), row)
+            return int(result.scalar_one())
 
     def get(self, report_id: int) -> Report | None:
         """The report with this id, or None if there is none."""
         if not 0 < report_id <= MAX_ID:
             return None
-        return next(iter(self._select(REPORTS.select().where(REPORTS.c.id == report_id))), None)
+        reports = self._select(REPORTS.select().where(REPORTS.c.id == report_id))
+        return reports[0] if reports else None
 
     def latest(self, limit: int = 100) -> list[Report]:
         """Reports as dicts, newest first."""
@@ -97,8 +103,7 @@ class ReportStore:
         with self._transaction() as database:
             rows = [dict(row) for row in database.execute(statement).mappings()]
         for row in rows:
-            saved_at = row["created_at"]  # SQLite forgets the time zone.
-            row["created_at"] = saved_at.replace(tzinfo=saved_at.tzinfo or UTC).astimezone(UTC)
+            row["created_at"] = _in_utc(row["created_at"])
         return rows
 
     @contextmanager
@@ -116,6 +121,16 @@ class ReportStore:
             ) from None
 
 
+def _in_utc(time: datetime) -> datetime:
+    if time.tzinfo is None:  # SQLite forgets the time zone.
+        return time.replace(tzinfo=UTC)
+    return time.astimezone(UTC)
+
+
+def _configured_url() -> str | sql.URL:
+    return setting("COURSE_DATABASE_URL") or _sqlite(default_file())
+
+
 def default_file() -> Path:
     path = course_folder() / ".course" / "reports.db"
     path.parent.mkdir(exist_ok=True)
@@ -131,19 +146,21 @@ def _sqlite(path: Path) -> sql.URL:
 
 
 def engine_for(address: str | sql.URL) -> sql.Engine:
+    """It has no pool, so an idle kernel holds no connection and no file that Windows would lock."""
     try:
         url = sql.make_url(address)
     except (ArgumentError, ValueError):
-        url = sql.URL.create("unreadable")
-    kind = url.get_backend_name().lower()
-    # No pool: an idle kernel then holds no connection, and no file that Windows would lock.
-    if kind == "sqlite" and url.database not in (None, "", ":memory:"):
+        raise SettingsError(_WRONG_URL) from None
+    backend = url.get_backend_name().lower()
+    if backend == "sqlite" and url.database not in (None, "", ":memory:"):
         return sql.create_engine(url, poolclass=sql.NullPool, connect_args={"timeout": 30})
-    if kind not in ("postgres", "postgresql") or "@" in (url.host or ""):
-        raise SettingsError(
-            "COURSE_DATABASE_URL must look like postgresql://user:password@host:5432/database "
-            "or sqlite:///file.db. Write an @ inside the password as %40."
-        )
+    password_runs_into_host = "@" in (url.host or "")
+    if backend in ("postgres", "postgresql") and not password_runs_into_host:
+        return _postgres_engine(url)
+    raise SettingsError(_WRONG_URL)
+
+
+def _postgres_engine(url: sql.URL) -> sql.Engine:
     # Supabase's transaction pooler cannot keep prepared statements.
     options = {"connect_timeout": 10, "prepare_threshold": None}
     try:
@@ -163,4 +180,5 @@ def _storable(field: str, text: str) -> str:
             f"The {field} must have 1 to {MAX_CHARACTERS[field]:,} characters, "
             f"not {len(text.strip()):,}. Nothing was saved."
         )
-    return text.replace("\0", "?").encode(errors="replace").decode()  # No database takes these.
+    # Databases refuse the null character and half of an emoji. Each becomes "?".
+    return text.replace("\0", "?").encode(errors="replace").decode()

@@ -24,7 +24,7 @@ class TavilyWeb:
     def search(self, query: str) -> list[SearchResult]:
         if not query.strip():
             return []
-        with self._in_plain_words():
+        with self._explaining_errors():
             found = self._client.search(query, max_results=MAX_RESULTS, timeout=self._timeout)
         return [
             {
@@ -36,16 +36,19 @@ class TavilyWeb:
         ]
 
     def read(self, url: str) -> str:
-        with self._in_plain_words():
+        with self._explaining_errors():
             found = self._client.extract([url], timeout=self._timeout)
         for result in found["results"]:
             if result.get("raw_content"):
                 return str(result["raw_content"])
-        why = next((f.get("error") for f in found["failed_results"]), None) or "it has no text"
-        raise self._error(f"Could not read {url:.200}: {why}. Try another page.")
+        failures = found["failed_results"]
+        why = failures[0].get("error") if failures else None
+        raise self._error(
+            f"Could not read {url:.200}: {why or 'it has no text'}. Try another page."
+        )
 
     @contextmanager
-    def _in_plain_words(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
         try:
             yield
         except errors.InvalidAPIKeyError:

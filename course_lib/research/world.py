@@ -56,8 +56,10 @@ class World:
 
         self.store = store
         self.skipped = web.skipped if isinstance(web, FolderWeb) else {}
-        self.web_search, self.read_page = web_search, read_page
-        self.save_report, self.done = save_report, done
+        self.web_search = web_search
+        self.read_page = read_page
+        self.save_report = save_report
+        self.done = done
 
     @property
     def tools(self) -> list[Tool]:
@@ -88,7 +90,8 @@ def configured_world(store: ReportStore | None = None) -> World:
     world = World(configured_web(), store or ReportStore())
     notes = [f"Skipped {name}: {why}" for name, why in world.skipped.items()]
     if len(notes) > MAX_SKIPPED_SHOWN:
-        notes[MAX_SKIPPED_SHOWN:] = [f"All {len(notes):,} are in configured_world().skipped."]
+        notes = notes[:MAX_SKIPPED_SHOWN]
+        notes.append(f"All {len(world.skipped):,} are in configured_world().skipped.")
     for note in notes:
         print(printable(note), file=sys.stderr)
     return world
@@ -99,27 +102,31 @@ def configured_web() -> Web:
     if source is None:
         return _pages_of_the_class() or FolderWeb.bundled()
     if source.lower() == "tavily":
-        try:
-            from course_lib.research.tavily_web import TavilyWeb
-        except ImportError:
-            raise SettingsError(
-                "Tavily's package is not installed, as there is none for this kind of Python. "
-                "Leave COURSE_SEARCH blank. On Windows on ARM, you can also use Python for x64."
-            ) from None
-
-        key = key_setting("TAVILY_API_KEY")
-        if key is None:
-            raise SettingsError(
-                "COURSE_SEARCH is 'tavily', but TAVILY_API_KEY is not set. Put your key in .env, "
-                "or leave COURSE_SEARCH blank to use the bundled pages."
-            )
-        return TavilyWeb(key)
+        return _tavily_web()
     if not source.isprintable():
         raise SettingsError(
             "In double quotes, \\n and \\t in COURSE_SEARCH are read as a new line and a tab. "
             "Remove the quotes, or write the folder with / in place of \\."
         )
     return FolderWeb(course_folder() / Path(source).expanduser())
+
+
+def _tavily_web() -> Web:
+    try:
+        from course_lib.research.tavily_web import TavilyWeb
+    except ImportError:
+        raise SettingsError(
+            "Tavily's package is not installed, as there is none for this kind of Python. "
+            "Leave COURSE_SEARCH blank. On Windows on ARM, you can also use Python for x64."
+        ) from None
+
+    key = key_setting("TAVILY_API_KEY")
+    if key is None:
+        raise SettingsError(
+            "COURSE_SEARCH is 'tavily', but TAVILY_API_KEY is not set. Put your key in .env, "
+            "or leave COURSE_SEARCH blank to use the bundled pages."
+        )
+    return TavilyWeb(key)
 
 
 def _pages_of_the_class() -> Web | None:

@@ -57,7 +57,9 @@ def test_a_name_picks_its_address_and_key(monkeypatch, name, address):
             get_model(f"{name}/m")
     monkeypatch.setenv(f"{name.upper()}_API_KEY", KEY)
     model = get_model(f"{name}/maker/m:7b")
-    assert (model.name, model.source, model.client.base_url) == ("maker/m:7b", name, address)
+    assert model.name == "maker/m:7b"
+    assert model.source == name
+    assert model.client.base_url == address
 
 
 def test_in_one_run_each_provider_gets_its_own_key_and_fields_only(server, move):
@@ -104,7 +106,7 @@ def error(message, **more):
         ((402, error("Pay", code=402)), "quota is spent"),
         ((400, error("Your credit balance is too low")), "quota is spent"),
         ((429, error("Slow down")), "Wait a minute"),
-        ((503, "<html>" * 999), "server is in trouble"),
+        ((503, "<html>" * 999), "Try again in a minute"),
         ((400, error("Too big", code=400, type="exceed_context_size_error")), "keep_last"),
         ((400, error("prompt is too long: 9 tokens")), "keep_last"),
         ((200, error(f"Upstream failed for {KEY}-gemini", code=502)), "Upstream failed"),
@@ -126,7 +128,8 @@ def test_an_error_is_one_short_message_and_the_run_is_kept(
     assert advice in str(failure.value)
     assert len(str(failure.value)) < 500
     assert KEY not in f"{failure.value} {failure.value.body} {agent.last_run}"
-    assert (agent.last_run.stop_reason, len(agent.last_run.steps)) == ("error", 1)
+    assert agent.last_run.stop_reason == "error"
+    assert len(agent.last_run.steps) == 1
 
 
 def test_the_clients_own_retries_get_past_a_hiccup(server, move):
@@ -173,7 +176,8 @@ def test_the_fuse_counts_each_request_once_whoever_made_the_client(real, monkeyp
         agent = ToolLoopAgent(OpenAIModel("m", client), tools=[ping])
         with pytest.raises(TokenFuseError):
             agent.generate("Go")
-        assert (len(agent.last_run.steps), reset_fuse()) == (3, 300)
+        assert len(agent.last_run.steps) == 3
+        assert reset_fuse() == 300
 
 
 @pytest.mark.parametrize("value", ["-1", "lots", "1.5", "nan"])

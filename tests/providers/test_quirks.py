@@ -61,7 +61,8 @@ def test_empty_repeated_and_missing_ids_with_odd_arguments(run_on):
 )
 def test_a_broken_call_gets_an_error_and_spoils_no_later_request(run_on, call):
     run = run_on(completion({"tool_calls": [call]}))
-    assert (run.steps[0].tool_results[0].status, run.text) == ("failed", "Done.")
+    assert run.steps[0].tool_results[0].status == "failed"
+    assert run.text == "Done."
 
 
 def test_the_older_single_function_call(run_on):
@@ -94,13 +95,16 @@ def test_finish_reasons(run_on, finish, reason):
 )
 def test_missing_usage_is_estimated_so_that_the_budget_holds(run_on, usage):
     run = run_on(*[{**calling("count"), "usage": usage}] * 20, token_budget=300)
-    assert (run.stop_reason, run.usage.estimated) == ("token_budget", True)
+    assert run.stop_reason == "token_budget"
+    assert run.usage.estimated
 
 
 def test_thinking_tokens_are_charged(run_on):
     usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 100}
     counted = run_on(completion({"content": "Hi"}, usage=usage)).usage
-    assert (counted.input_tokens, counted.output_tokens, counted.estimated) == (10, 90, False)
+    assert counted.input_tokens == 10
+    assert counted.output_tokens == 90
+    assert not counted.estimated
 
 
 @pytest.mark.parametrize(

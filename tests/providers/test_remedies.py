@@ -1,4 +1,4 @@
-"""Refusals that can be mended, waits, and replies that are none."""
+"""Refusals that a changed request can fix, rate limits, and unusable replies."""
 
 import imitations
 import openai
@@ -89,10 +89,8 @@ def test_what_one_model_needs_is_not_sent_to_another_or_without_tools(imitate):
     ToolLoopAgent(get_model()).generate("Hi")
     total(get_model("older"))
     assert ["reasoning_effort" in request.body for request in server.requests[-2:]] == [False] * 2
-    assert (server.requests[-1].body["temperature"], server.requests[-1].body["max_tokens"]) == (
-        0,
-        2000,
-    )
+    assert server.requests[-1].body["temperature"] == 0
+    assert server.requests[-1].body["max_tokens"] == 2000
 
 
 def test_a_choice_that_cannot_be_forced_is_said_and_still_checked(imitate):
@@ -100,7 +98,8 @@ def test_a_choice_that_cannot_be_forced_is_said_and_still_checked(imitate):
     serve = server.answer
     server.answer = lambda request: HI if request.body["tool_choice"] == "auto" else serve(request)
     run = total(tool_choice="sum_invoices")
-    assert (run.stop_reason, "could not be forced" in str(run)) == ("tool_choice_ignored", True)
+    assert run.stop_reason == "tool_choice_ignored"
+    assert "could not be forced" in str(run)
     assert [t["function"]["name"] for t in server.requests[-1].body["tools"]] == ["sum_invoices"]
 
 
@@ -116,7 +115,8 @@ def test_gemini_takes_over_a_run_from_another_model(imitate):
     imitate(imitations.gemini)
     fake = get_model("fake")
     run = total(prepare_step=lambda c: None if c.step_number else StepOverrides(model=fake))
-    assert ("1,284,500" in run.text, "stand-in" in str(run)) == (True, True)
+    assert "1,284,500" in run.text
+    assert "stand-in" in str(run)
 
 
 def test_a_remedy_that_does_not_help_is_not_learnt(real):
@@ -149,7 +149,8 @@ def limited(delay, **more):
 def test_it_waits_as_long_as_it_is_asked_to_and_says_so(real, waits, capsys, answer, seconds):
     real.play(answer, HI)
     assert "We waited" in str(total())
-    assert (waits[0], "Waiting" in capsys.readouterr().err) == (pytest.approx(seconds), True)
+    assert waits[0] == pytest.approx(seconds)
+    assert "Waiting" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -176,7 +177,8 @@ def test_a_wait_can_be_interrupted(real, monkeypatch):
     agent = ToolLoopAgent(get_model())
     with pytest.raises(KeyboardInterrupt):
         agent.generate("Go")
-    assert (agent.last_run.stop_reason, len(agent.last_run.steps)) == ("interrupted", 1)
+    assert agent.last_run.stop_reason == "interrupted"
+    assert len(agent.last_run.steps) == 1
 
 
 USAGE = {"prompt_tokens": 70, "completion_tokens": 30, "total_tokens": 100}
@@ -194,7 +196,9 @@ USAGE = {"prompt_tokens": 70, "completion_tokens": 30, "total_tokens": 100}
 def test_an_unusable_reply_is_never_an_answer_but_is_paid_for(real, unusable):
     real.play(unusable, {**HI, "usage": USAGE}, *[unusable] * 4)
     run = total()
-    assert (run.text, run.usage.total_tokens, "asked again" in str(run)) == ("Hi.", 200, True)
+    assert run.text == "Hi."
+    assert run.usage.total_tokens == 200
+    assert "asked again" in str(run)
     with pytest.raises(openai.BadRequestError, match="no usable reply"):
         total()
     assert reset_fuse() == 600
@@ -226,7 +230,8 @@ def test_thinking_in_the_text(real, content, text):
 def test_thinking_that_was_cut_off_leaves_no_text(real):
     real.play(completion({"content": "<think>So the total is"}, "length"))
     run = total()
-    assert (run.stop_reason, run.text) == ("cut_off", "")
+    assert run.stop_reason == "cut_off"
+    assert run.text == ""
 
 
 def test_a_stream_gets_the_remedies(real):

@@ -11,6 +11,7 @@ from imitations import THINKING
 from support import ROOT, completion, user
 
 from course_lib import get_async_client, get_client
+from course_lib.providers.known import ServedModel
 from course_lib.providers.streams import tidied_stream
 
 HELLO = {"model": "small", "messages": [user("Hi")]}
@@ -129,7 +130,8 @@ def test_a_call_keeps_its_signature_and_the_ending_is_the_documented_one(real, e
     with get_client().chat.completions.stream(**HELLO) as events:
         [choice] = events.until_done().current_completion_snapshot.choices
     [call] = choice.message.tool_calls
-    assert (call.extra_content, choice.finish_reason) == (signed["extra_content"], wanted)
+    assert call.extra_content == signed["extra_content"]
+    assert choice.finish_reason == wanted
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,8 @@ def test_thinking_with_no_opening_tag_is_named_once_and_then_held_back(real, cap
     real.answer = lambda request: saying(THINKING, "</think>", "\n", "Yes.")
     assert THINKING in words()
     assert "was the model's thinking" in capsys.readouterr().err
-    assert (words(), capsys.readouterr().err) == ("Yes.", "")
+    assert words() == "Yes."
+    assert capsys.readouterr().err == ""
 
 
 def test_a_whole_reply_also_shows_that_a_model_thinks_in_its_text(real):
@@ -192,10 +195,11 @@ def test_a_word_is_passed_on_before_the_next_is_read_and_leaving_hangs_up(thinki
 
     kind, request = {"content-type": "text/event-stream"}, httpx2.Request("POST", "/")
     source = httpx2.Response(200, headers=kind, content=pieces(), request=request)
-    response = tidied_stream(source, HELLO, ("here", "small"))
+    response = tidied_stream(source, HELLO, ServedModel("here", "small"))
     reading = response.iter_bytes()
     assert any(b"One " in data for data in reading)
-    assert (sent, source.is_closed) == (["One "], False)
+    assert sent == ["One "]
+    assert not source.is_closed
     response.close()
     assert source.is_closed
 

@@ -61,7 +61,8 @@ def test_course_research_prints_steps_and_then_the_report(database_url):
 def test_course_research_refuses_bad_input(tmp_path, monkeypatch, arguments, message):
     monkeypatch.setenv("COURSE_DATABASE_URL", f"sqlite:///{tmp_path / 'r.db'}")
     result = CliRunner().invoke(app, ["research", *arguments])
-    assert (result.exit_code, message in result.output) == (1, True)
+    assert result.exit_code == 1
+    assert message in result.output
 
 
 def test_bad_requests_get_a_clear_4xx(world):
@@ -80,14 +81,16 @@ def test_bad_requests_get_a_clear_4xx(world):
     with serving(create_app(get_model, world)) as address, httpx2.Client() as http:
         for body, headers, status, message in cases:
             response = http.post(f"{address}/api/research", content=body, headers=headers)
-            assert (response.status_code, message in response.text) == (status, True), message
+            assert response.status_code == status, message
+            assert message in response.text, message
     assert world.store.latest() == []
 
 
 def test_a_model_failure_is_a_clear_502(world):
     with serving(create_app(lambda: FakeModel([]), world)) as address:
         response = post(address, LINE_UP)
-    assert (response.status_code, "script has run out" in response.text) == (502, True)
+    assert response.status_code == 502
+    assert "script has run out" in response.text
 
 
 def test_a_database_that_fails_during_a_run_is_a_503(tmp_path):
@@ -96,17 +99,16 @@ def test_a_database_that_fails_during_a_run_is_a_503(tmp_path):
     database.write_bytes(b"not a database" * 99)
     with serving(create_app(get_model, world)) as address:
         response = post(address, LINE_UP)
-    assert (response.status_code, "report store failed" in response.text) == (503, True)
+    assert response.status_code == 503
+    assert "report store failed" in response.text
 
 
 def test_a_model_that_circles_meets_the_cap(world):
     with serving(create_app(lambda: get_model(faults="goes_in_circles"), world)) as address:
         answer = post(address, LINE_UP).json()
-    assert (answer["report"], answer["stop_reason"], answer["steps"]) == (
-        None,
-        "stop_condition",
-        20,
-    )
+    assert answer["report"] is None
+    assert answer["stop_reason"] == "stop_condition"
+    assert answer["steps"] == 20
 
 
 def test_requests_at_the_same_time_stay_apart(world):

@@ -102,8 +102,10 @@ def test_tavily_searches_and_fetches_for_us(server):
     assert world.read_page(url) == "Bees dance."
     assert world.web_search("nothing") == world.web_search(" ") == []
     search, extract, _ = server.requests
-    assert (search.path, search.body["max_results"]) == ("/search", 5)
-    assert (extract.path, extract.body["urls"]) == ("/extract", [url])
+    assert search.path == "/search"
+    assert search.body["max_results"] == 5
+    assert extract.path == "/extract"
+    assert extract.body["urls"] == [url]
     assert extract.headers["authorization"] == f"Bearer {KEY}"
 
 
