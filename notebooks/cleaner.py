@@ -48,7 +48,8 @@ def value_meant(old: str, wrong: list[str]) -> str:
         return old
     for value in wrong:
         shown = unicodedata.normalize("NFC", repr(value))  # A keyboard gives ö as one character.
-        if old in (shown, shown[1:-1]):
+        without_quotes = shown[1:-1]
+        if old in (shown, without_quotes):
             return value
     return old
 
@@ -80,8 +81,12 @@ def make_cleaner(model: Any, column: Column, allowed: list[str]) -> ToolLoopAgen
         return "Saved."
 
     def one_thing_at_a_time(context: Any) -> StepOverrides:
-        name = "replace" if problems() else "save"
-        order = f"Call replace now, for {problems()[0]!r}." if problems() else "Call save now."
+        if problems():
+            name = "replace"
+            order = f"Call replace now, for {problems()[0]!r}."
+        else:
+            name = "save"
+            order = "Call save now."
         messages = [*context.messages, {"role": "user", "content": order}]
         return StepOverrides(active_tools=[name], tool_choice=name, messages=messages)
 
@@ -89,7 +94,8 @@ def make_cleaner(model: Any, column: Column, allowed: list[str]) -> ToolLoopAgen
     budget: int | None = 200_000
     if getattr(model, "source", None) == "person":
         # A person costs nothing and can stop at any time. A limit would only lose their answers.
-        endings, budget = [has_tool_call("save")], None
+        endings = [has_tool_call("save")]
+        budget = None
     return ToolLoopAgent(
         model,
         tools=[replace, save],
@@ -133,7 +139,8 @@ def main() -> str | None:
     given = parser.parse_args()
 
     column = Column(given.file, given.heading)
-    before, wrong = list(column.values), problems_in(column, given.allowed)
+    before = list(column.values)
+    wrong = problems_in(column, given.allowed)
     if not wrong:
         print("It is clean already.")
         return None
@@ -144,7 +151,9 @@ def main() -> str | None:
         return 'Some cells are empty, and a model could only guess. Fill them in, or allow "".'
 
     model: Any = replay(given.replay) if given.replay else get_model()
-    agent = make_cleaner(by_hand() if model.source == "fake" else model, column, given.allowed)
+    if model.source == "fake":
+        model = by_hand()
+    agent = make_cleaner(model, column, given.allowed)
     run = agent.generate(task_for(given.heading, given.allowed))
     if not run.pending:
         return f"{run}\nThe agent did not finish, so the file is unchanged."

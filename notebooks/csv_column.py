@@ -31,6 +31,14 @@ class Cell:
     is_quoted: bool
 
 
+@dataclass
+class HeadingPlace:
+    separator: str
+    row: int
+    column: int
+    names: list[str]  # all headings in that row, in lower case
+
+
 class Column:
     """`values` is a copy of the column. The file stays as it is until you call `save`."""
 
@@ -39,17 +47,19 @@ class Column:
         self.backup: Path | None = None  # where `save` has kept the original
         self._on_disk = _bytes_of(self.path)
         try:
+            # Not `read_text`, which would change the line ends and remove the BOM.
             self._text = self._on_disk.decode("utf-8")
         except UnicodeDecodeError:
             raise CsvError(f'{self.path.name} is not UTF-8. Save it as "CSV UTF-8".') from None
-        self._separator, top, index = self._find(heading)
-        rows = islice(_rows_in(self._text, self._separator), top, None)
+        place = self._find(heading)
+        self._separator = place.separator
+        rows = islice(_rows_in(self._text, self._separator), place.row, None)
         headings = next(rows)
         self._cells = []
         for row in rows:
             if any(cell.value.strip() for cell in row):
                 self._check_row(row, len(headings))
-                self._cells.append(_without_padding(row[index], headings[index]))
+                self._cells.append(_without_padding(row[place.column], headings[place.column]))
         self.values = [cell.value for cell in self._cells]
 
     def check_writable(self) -> None:
@@ -63,7 +73,8 @@ class Column:
         self.check_writable()
         if _bytes_of(self.path) != self._on_disk:
             raise CsvError(f"{self.path.name} has changed since it was read. Start again.")
-        pieces, position = [], 0
+        pieces = []
+        position = 0
         for cell, value in zip(self._cells, self.values, strict=True):
             if value != cell.value:
                 pieces.append(self._text[position : cell.start])
@@ -76,23 +87,23 @@ class Column:
             write_whole(self.path, data)
             self._on_disk = data
 
-    def _find(self, heading: str) -> tuple[str, int, int]:
-        """The separator, row and column of the heading."""
+    def _find(self, heading: str) -> HeadingPlace:
         wanted = heading.strip().casefold()
-        best, most_cells = None, 0
-        for separator in ",;\t":
-            for number, row in enumerate(islice(_rows_in(self._text, separator), MAX_TITLE_ROWS)):
+        places = []
+        for separator in (",", ";", "\t"):
+            first_rows = islice(_rows_in(self._text, separator), MAX_TITLE_ROWS)
+            for number, row in enumerate(first_rows):
                 names = [cell.value.strip().casefold() for cell in row]
-                if wanted in names and len(names) > most_cells:  # A title row has fewer cells.
-                    best, most_cells = (separator, number, names), len(names)
-        if best is None:
+                if wanted in names:
+                    places.append(HeadingPlace(separator, number, names.index(wanted), names))
+        if not places:
             start = self._text.removeprefix(BOM).strip().partition("\n")[0].strip()
             raise CsvError(f"{self.path.name} has no column {heading!r}. It starts: {start:.200}")
-        separator, number, names = best
-        count = names.count(wanted)
+        best = max(places, key=lambda place: len(place.names))  # A title row has fewer cells.
+        count = best.names.count(wanted)
         if count > 1:
             raise CsvError(f"{self.path.name} has {count} columns named {heading!r}. Rename one.")
-        return separator, number, names.index(wanted)
+        return best
 
     def _check_row(self, row: list[Cell], width: int) -> None:
         """In a row that does not fit, we cannot know which cell belongs to the column."""
@@ -122,7 +133,8 @@ def _rows_in(text: str, separator: str) -> Iterator[list[Cell]]:
     ending = rf"(?P<ending>{separator}|\r\n|\r|\n|\Z)"
     pattern = re.compile(f"(?:{quoted}|{plain}){ending}")
     row = []
-    for match in pattern.finditer(text, 1 if text.startswith(BOM) else 0):
+    start = len(BOM) if text.startswith(BOM) else 0
+    for match in pattern.finditer(text, start):
         if match["quoted"] is None:
             row.append(Cell(match["plain"], *match.span("plain"), is_quoted=False))
         else:

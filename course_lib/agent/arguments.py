@@ -3,13 +3,15 @@
 import inspect
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Annotated, Any, get_type_hints
 
 from pydantic import BaseModel, Field, PydanticUserError, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from course_lib.models.history import parse_json
+
+# pydantic reserves some names, such as `json` and `copy`. With this prefix, any name works.
+_FIELD_PREFIX = "arg_"
 
 
 class BadArguments(ValueError):
@@ -28,31 +30,17 @@ class Parameters:
         hints = get_type_hints(function, include_extras=True)
         fields: dict[str, Any] = {}
         for name, parameter in inspect.signature(function).parameters.items():
-            by_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
             if name in ("self", "cls") and not fields:
-                raise TypeError(
-                    f"{self._tool_name} is a method, so it needs an object. Remove any @tool above "
-                    f"it, and write tools=[my_object.{self._tool_name}], or "
-                    f"tool(my_object.{self._tool_name}, needs_approval=True)."
-                )
+                raise _unbound_method_error(self._tool_name)
+            by_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
             if name not in hints or not by_name:
-                has_default = parameter.default not in (parameter.empty, None)
-                hint = (
-                    f"{type(parameter.default).__name__} = {parameter.default!r}"
-                    if has_default
-                    else "str"
-                )
-                raise TypeError(
-                    f"The tool {self._tool_name} needs a plain parameter with a type hint in "
-                    f"place of `{parameter}`, such as `{name}: {hint}`. The hint tells the model "
-                    "what to send."
-                )
-            notes: dict[str, Any] = {"alias": name}
+                raise _unusable_parameter_error(self._tool_name, parameter)
+            options: dict[str, Any] = {"alias": name}
             if name in descriptions:
-                notes["description"] = descriptions[name]
-            default = ... if parameter.default is parameter.empty else parameter.default
-            # The prefix frees names that pydantic keeps for itself, such as `json` or `copy`.
-            fields[f"arg_{name}"] = (Annotated[hints[name], Field(**notes)], default)
+                options["description"] = descriptions[name]
+            is_required = parameter.default is parameter.empty
+            default = ... if is_required else parameter.default  # pydantic's mark for "required"
+            fields[_FIELD_PREFIX + name] = (Annotated[hints[name], Field(**options)], default)
         try:
             self._model: type[BaseModel] = create_model(self._tool_name, **fields)
             self.schema = self._model.model_json_schema(schema_generator=_SchemaWithoutTitles)
@@ -65,24 +53,12 @@ class Parameters:
         del self.schema["title"]
 
     def validate(self, text: str) -> BaseModel:
+        given = self._parsed(text)
         try:
-            given = parse_json(text.strip() or "{}")
-        except ValueError as error:
-            raise BadArguments(
-                f"The arguments for {self._tool_name} are not valid JSON ({error}). "
-                f"You sent: {text:.200}\nCall it again with one JSON object."
-            ) from None
-        if not isinstance(given := _unpacked(given), dict):
-            raise self._invalid(["they must be one JSON object"])
-        try:
-            try:
-                arguments = self._model.model_validate(given, extra="forbid")
-            except ValidationError as error:
-                given = self._without_slips(given, {str(e["loc"][0]) for e in error.errors()})
-                arguments = self._model.model_validate(given, extra="forbid")
+            arguments = self._model.model_validate(given, extra="forbid")
         except ValidationError as error:
-            problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
-            raise self._invalid(problems[:10]) from None
+            given = self._with_clear_mistakes_fixed(given, error)
+            arguments = self._validated(given)
         for name, value in as_dict(arguments).items():
             if not _is_finite(value):
                 raise self._invalid([f"{name}: NaN and infinity are not allowed"])
@@ -90,19 +66,49 @@ class Parameters:
                 raise self._invalid([f"{name}: true and false are not numbers"])
         return arguments
 
-    def _without_slips(self, given: dict[str, Any], wrong: set[str]) -> dict[str, Any]:
-        """Mend what a small model gets wrong, where only one thing can be meant."""
-        names, required = self.schema["properties"], self.schema.get("required", ())
-        unknown = [name for name in given if name not in names]
-        if unknown and (left_out := [name for name in names if name not in given]):
+    def _parsed(self, text: str) -> dict[str, Any]:
+        try:
+            given = _unpacked(parse_json(text.strip() or "{}"))
+        except ValueError as error:
+            raise BadArguments(
+                f"The arguments for {self._tool_name} are not valid JSON ({error}). "
+                f"You sent: {text:.200}\nCall it again with one JSON object."
+            ) from None
+        if not isinstance(given, dict):
+            raise self._invalid(["they must be one JSON object"])
+        return given
+
+    def _validated(self, given: dict[str, Any]) -> BaseModel:
+        try:
+            return self._model.model_validate(given, extra="forbid")
+        except ValidationError as error:
+            problems = []
+            for detail in error.errors()[:10]:
+                path = ".".join(str(part) for part in detail["loc"])
+                problems.append(f"{path}: {detail['msg']}")
+            raise self._invalid(problems) from None
+
+    def _with_clear_mistakes_fixed(
+        self, given: dict[str, Any], error: ValidationError
+    ) -> dict[str, Any]:
+        """Fix the mistakes of small models where only one thing can be meant."""
+        parameters = self.schema["properties"]
+        unknown = [name for name in given if name not in parameters]
+        left_out = [name for name in parameters if name not in given]
+        if unknown and left_out:
             # "dryRun" may be meant as dry_run, and to ignore it could do harm.
             problem = f"there is no {unknown[0]!r:.60}. Left out: {', '.join(left_out)}"
             raise self._invalid([problem])
-        return {
-            name: _unpacked(value) if name in wrong else value
-            for name, value in given.items()
-            if name in names and not (value is None and name in wrong and name not in required)
-        }
+
+        wrong = {str(detail["loc"][0]) for detail in error.errors()}
+        fixed = {name: value for name, value in given.items() if name in parameters}
+        for name in wrong & set(fixed):
+            is_optional = name not in self.schema.get("required", ())
+            if fixed[name] is None and is_optional:
+                del fixed[name]  # The model wrote null to mean "use the default".
+            else:
+                fixed[name] = _unpacked(fixed[name])
+        return fixed
 
     def _invalid(self, problems: list[str]) -> BadArguments:
         return BadArguments(
@@ -111,12 +117,35 @@ class Parameters:
         )
 
 
+def _unbound_method_error(tool_name: str) -> TypeError:
+    return TypeError(
+        f"{tool_name} is a method, so it needs an object. Remove any @tool above "
+        f"it, and write tools=[my_object.{tool_name}], or "
+        f"tool(my_object.{tool_name}, needs_approval=True)."
+    )
+
+
+def _unusable_parameter_error(tool_name: str, parameter: inspect.Parameter) -> TypeError:
+    if parameter.default in (parameter.empty, None):
+        hint = "str"
+    else:
+        hint = f"{type(parameter.default).__name__} = {parameter.default!r}"
+    return TypeError(
+        f"The tool {tool_name} needs a plain parameter with a type hint in "
+        f"place of `{parameter}`, such as `{parameter.name}: {hint}`. The hint tells the model "
+        "what to send."
+    )
+
+
 def _unpacked(value: Any) -> Any:
     """The list or object in a text such as '["a", "b"]'. Any other value stays as it is."""
-    with suppress(ValueError):
-        if isinstance(value, str) and isinstance(inner := parse_json(value.strip()), list | dict):
-            return inner
-    return value
+    if not isinstance(value, str):
+        return value
+    try:
+        inner = parse_json(value.strip())
+    except ValueError:
+        return value
+    return inner if isinstance(inner, list | dict) else value
 
 
 def as_dict(arguments: BaseModel) -> dict[str, Any]:
@@ -125,7 +154,7 @@ def as_dict(arguments: BaseModel) -> dict[str, Any]:
 
 def as_keywords(arguments: BaseModel) -> dict[str, Any]:
     """Like `as_dict`, but nested pydantic models stay models, as the function's hints ask."""
-    return {name.removeprefix("arg_"): value for name, value in arguments}
+    return {name.removeprefix(_FIELD_PREFIX): value for name, value in arguments}
 
 
 def _is_finite(value: object) -> bool:

@@ -27,11 +27,11 @@ def run_in(data: bytes, path: str) -> Run:
         saved = json.loads(data)
         if saved["format"] <= FORMAT:
             run = _run(saved["run"], saved["pool"], TypeAdapter(Run))
-            str(run)  # A file that loads must also show.
+            str(run)  # If it cannot be printed, it is damaged.
             return run
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise ValueError(
-            f"{path} is damaged, or is no saved run. Save it again with run.save."
+            f"{path} is damaged, or is not a saved run. Save it again with run.save."
         ) from None
     raise ValueError(f"{path} was saved by a newer version of the course. Update your copy.")
 

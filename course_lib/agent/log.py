@@ -41,15 +41,21 @@ def totals(run: RunRecord) -> str:
 
 def who(step: StepRecord) -> str:
     kinds = {"fake": "fake model", "function": "a Python function", "person": "by hand"}
-    kind = kinds.get(step.source, "real model") + (", replayed" if step.is_replay else "")
+    kind = kinds.get(step.source, "real model")
+    if step.is_replay:
+        kind += ", replayed"
     return kind if step.model == step.source == "fake" else f"{step.model} ({kind})"
 
 
 def printable(text: str) -> str:
     """Text without the control characters that could steer a terminal."""
-    return "".join(
-        c if c.isprintable() or c == "\n" else " " if c.isspace() else "?" for c in hide_keys(text)
-    )
+    return "".join(map(_printable_character, hide_keys(text)))
+
+
+def _printable_character(character: str) -> str:
+    if character.isprintable() or character == "\n":
+        return character
+    return " " if character.isspace() else "?"
 
 
 def one_line(text: str, width: int = LINE_WIDTH) -> str:
@@ -68,7 +74,10 @@ def call_text(call: ToolCall) -> str:
 
 
 def message_text(message: Message) -> str:
-    return " ".join(filter(None, [text_of(message), *map(call_text, calls_in(message))]))
+    parts = [call_text(call) for call in calls_in(message)]
+    if text := text_of(message):
+        parts.insert(0, text)
+    return " ".join(parts)
 
 
 def looks_like_a_call(step: StepRecord) -> bool:
@@ -101,6 +110,7 @@ def ending_log(run: RunRecord) -> str:
 
 
 def run_log(run: RunRecord) -> str:
-    return "\n".join(
-        filter(None, [one_line(run.label, 400), *map(step_log, run.steps), ending_log(run)])
-    )
+    lines = [step_log(step) for step in run.steps]
+    if label := one_line(run.label, 400):
+        lines.insert(0, label)
+    return "\n".join([*lines, ending_log(run)])

@@ -9,7 +9,11 @@ from html import escape
 from course_lib.agent.log import one_line, printable
 from course_lib.config.keys import hide_keys
 
-BLUE, GREEN, AMBER, RED, GREY = "47,111,222", "26,150,90", "222,140,0", "220,60,60", "128,128,128"
+BLUE = "47,111,222"
+GREEN = "26,150,90"
+AMBER = "222,140,0"
+RED = "220,60,60"
+GREY = "128,128,128"
 FOLD_AFTER = 200
 CUT_AFTER = 8_000
 _WRAP = "white-space:pre-wrap;overflow-wrap:anywhere"

@@ -1,62 +1,14 @@
 """From what a tool returns to the text that the model reads. Nothing is cut on the way."""
 
-import asyncio
-import inspect
-from collections.abc import AsyncIterator, Awaitable, Collection, Coroutine, Iterator
-from functools import cache
-from itertools import islice
-from threading import Thread
+from collections.abc import Collection
 from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json, to_jsonable_python
 
-from course_lib.browser import IN_BROWSER
+from course_lib.agent.awaiting import finished
 
-MAX_ITEMS = 100_000  # from a generator, which may be endless
-
-
-def finished(output: Any) -> Any:
-    """An async function's result, or a generator's items. Only now does their code run."""
-    if isinstance(output, str | int):  # by far the most usual, and the checks below are slow
-        return output
-    while inspect.isawaitable(output) or isinstance(output, AsyncIterator):
-        output = _result_of(_awaited(output))
-    if isinstance(output, Iterator):
-        output = list(islice(output, MAX_ITEMS + 1))
-        if len(output) > MAX_ITEMS:
-            raise ValueError(f"It gave over {MAX_ITEMS:,} items, so none is shown. Ask for fewer.")
-    return output
-
-
-async def _awaited(output: Awaitable[Any] | AsyncIterator[Any]) -> Any:
-    if not isinstance(output, AsyncIterator):
-        return await output
-    items = []
-    async for item in output:
-        items.append(item)
-        if len(items) > MAX_ITEMS:
-            break
-    return iter(items)
-
-
-def _result_of(work: Coroutine[Any, Any, Any]) -> Any:
-    if IN_BROWSER:
-        from pyodide.ffi import run_sync
-
-        return run_sync(work)
-    future = asyncio.run_coroutine_threadsafe(work, _event_loop())
-    try:
-        return future.result()
-    finally:
-        future.cancel()  # after an interrupt
-
-
-@cache
-def _event_loop() -> asyncio.AbstractEventLoop:
-    # A kernel's own loop is busy with the cell. One lasting loop lets a tool keep its connections.
-    loop = asyncio.new_event_loop()
-    Thread(target=loop.run_forever, daemon=True).start()
-    return loop
+# Methods that give plain data, in polars, pyarrow, numpy, pandas and SQLAlchemy.
+_CONVERSION_METHODS = ("to_dicts", "to_pylist", "tolist", "to_list", "_asdict")
 
 
 def as_text(output: object) -> str:
@@ -69,50 +21,77 @@ def as_text(output: object) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """Plain data. The text of a table or an array would leave out its middle."""
+    """The value as lists, dicts, text and numbers. `str` would leave out the middle of a table."""
     value = finished(value)
-    if hasattr(value, "reset_index"):  # pandas, whose index is data unless it only counts rows
-        counts_rows = value.index.names == [None] and list(value.index) == list(range(len(value)))
-        if value.ndim == 1:
-            return _plain(value.tolist() if counts_rows else value.reset_index(name=_name(value)))
-        table = value if counts_rows else value.reset_index(allow_duplicates=True)
-        if not table.columns.is_unique:
-            return _plain({"columns": table.columns, "rows": table.to_numpy(object)})
-        return _plain(table.to_dict("records"))
-    if getattr(getattr(value, "dtype", None), "kind", "") in ("M", "m"):
-        value = value.astype(str)  # As a number, a numpy date would be nanoseconds.
-    for method in ("to_dicts", "to_pylist", "tolist", "to_list", "_asdict"):
-        if hasattr(value, method) and not isinstance(value, type | tuple):
-            return _plain(getattr(value, method)())
-    if hasattr(value, "keys") and hasattr(value, "__getitem__"):  # also a database's row
-        return {_key(key): _plain(item) for key, item in dict(value).items()}
-    if isinstance(value, set | frozenset):  # Its own order changes from one start to the next.
+    if _is_from_pandas(value):
+        return _plain(_without_pandas(value))
+    if _is_numpy_time(value):
+        value = value.astype(str)  # As a number, it would be nanoseconds.
+    if not isinstance(value, type | tuple):
+        for method in _CONVERSION_METHODS:
+            if hasattr(value, method):
+                return _plain(getattr(value, method)())
+    if hasattr(value, "keys") and hasattr(value, "__getitem__"):  # a dict, or a database's row
+        return {_key_as_text(key): _plain(item) for key, item in dict(value).items()}
+    if isinstance(value, set | frozenset):  # Its own order changes each time Python starts.
         return sorted(map(_plain, value), key=repr)
     if isinstance(value, Collection) and not isinstance(value, str | bytes | bytearray):
         return [_plain(item) for item in value]
     if isinstance(value, str | int | float | None):
         return value
     try:
-        return to_jsonable_python(value, fallback=_other, inf_nan_mode="strings")
+        return to_jsonable_python(value, fallback=_unknown_object, inf_nan_mode="strings")
     except (PydanticSerializationError, TypeError, UnicodeDecodeError):
-        return _other(value)
+        return _unknown_object(value)
 
 
-def _name(series: Any) -> Any:
-    return "value" if series.name is None or series.name in series.index.names else series.name
+def _is_from_pandas(value: object) -> bool:
+    return hasattr(value, "reset_index")  # The course does not depend on pandas.
 
 
-def _key(key: object) -> str:
+def _is_numpy_time(value: object) -> bool:
+    dtype = getattr(value, "dtype", None)
+    return getattr(dtype, "kind", "") in ("M", "m")  # numpy's codes for a date and a duration
+
+
+def _without_pandas(data: Any) -> Any:
+    """A Series or a DataFrame as a list. Its index is kept, unless it only numbers the rows."""
+    is_unnamed = data.index.names == [None]
+    only_numbers_rows = is_unnamed and list(data.index) == list(range(len(data)))
+    is_series = data.ndim == 1
+    if is_series and only_numbers_rows:
+        return data.tolist()
+    if is_series:
+        table = data.reset_index(name=_column_name(data))
+    elif only_numbers_rows:
+        table = data
+    else:
+        table = data.reset_index(allow_duplicates=True)
+    if table.columns.is_unique:
+        return table.to_dict("records")
+    return {"columns": table.columns, "rows": table.to_numpy(object)}
+
+
+def _column_name(series: Any) -> Any:
+    if series.name is None or series.name in series.index.names:
+        return "value"
+    return series.name
+
+
+def _key_as_text(key: object) -> str:
     plain = _plain(key)
     return plain if isinstance(plain, str) else to_json(plain).decode()
 
 
-def _other(value: Any) -> Any:
-    if hasattr(value, "tolist") or hasattr(value, "reset_index"):  # inside a dataclass, say
+def _unknown_object(value: Any) -> Any:
+    if hasattr(value, "tolist") or _is_from_pandas(value):  # for example, inside a dataclass
         return _plain(value)
     text = str(value)
-    is_only_a_label = text.startswith("<") and text == repr(value) and " " in text
-    return _no_text(value) if is_only_a_label or isinstance(value, bytes) else text
+    # Python's default text, such as "<Thing object at 0x10>", would tell the model nothing.
+    is_default_text = text.startswith("<") and text == repr(value) and " " in text
+    if is_default_text or isinstance(value, bytes):
+        return _no_text(value)
+    return text
 
 
 def _no_text(value: object) -> str:

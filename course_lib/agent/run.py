@@ -49,7 +49,8 @@ class Run(RunRecord):
 
     def save(self, path: str | Path, label: str | None = None) -> None:
         """Write this run to a JSON file, for `load_run`. A label says where it comes from."""
-        self.label = self.label if label is None else label
+        if label is not None:
+            self.label = label
         saving.save_run(self, Path(path))
 
     def add_step(self, model: Model, request: Request, reply: Reply) -> Step:
@@ -57,6 +58,7 @@ class Run(RunRecord):
         if usage is None or usage.total_tokens == 0:  # Zero would switch the budget off.
             written = count_messages(self.messages[-1:])  # The loop has just appended it.
             usage = Usage(self._counter.count(request), written, estimated=True)
+        tokens_before = self.steps[-1].tokens_so_far if self.steps else 0
         step = Step(
             number=len(self.steps) + 1,
             model=reply.replay_of or name_of(model),
@@ -67,7 +69,7 @@ class Run(RunRecord):
             tool_calls=list(reply.tool_calls),
             usage=usage,
             notes=list(reply.notes),
-            tokens_so_far=usage.total_tokens + (self.steps[-1].tokens_so_far if self.steps else 0),
+            tokens_so_far=tokens_before + usage.total_tokens,
         )
         self.steps.append(step)
         return step
@@ -80,12 +82,13 @@ class Run(RunRecord):
     def end(self, reason: StopReason, detail: str = "") -> None:
         """Stop for the first reason given."""
         if self.stop_reason is None:
-            self.stop_reason, self.stop_detail = reason, hide_keys(detail)
+            self.stop_reason = reason
+            self.stop_detail = hide_keys(detail)
 
     def settle_calls(self) -> None:
         """Put the newest results in the order of their calls, and say why any call did not run."""
-        step, why = self.steps[-1], _WHY_NOT_RUN.get(self.stop_reason or "")
-        if why:
+        step = self.steps[-1]
+        if why := _WHY_NOT_RUN.get(self.stop_reason or ""):
             for call in step.unanswered_calls:
                 step.tool_results.append(ToolResult.failure(call, why, "not_run"))
         step.tool_results = [result for _, result in step.calls_with_results if result]
@@ -101,13 +104,15 @@ class Run(RunRecord):
         except BaseException as error:
             if isinstance(error, Exception):
                 self.end("error", f"{type(error).__name__}: {error}")
-            self.end("interrupted")
+            else:
+                self.end("interrupted")
             if isinstance(error, KeyboardInterrupt):
                 expected(error)
             if self.steps:
                 self.settle_calls()
+                # A sub-agent may have added such a note. This run's note replaces it.
                 notes = [note for note in getattr(error, "__notes__", ()) if _KEPT not in note]
-                error.__notes__ = [*notes, f"{_KEPT} ({log.totals(self)})."]  # not a sub-agent's
+                error.__notes__ = [*notes, f"{_KEPT} ({log.totals(self)})."]
             raise
 
     def continuation(self) -> "Run":

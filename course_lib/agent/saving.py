@@ -5,7 +5,7 @@ A step names only the messages that come after those `repeated` from the request
 """
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,8 @@ MAX_BYTES = 50_000_000
 
 def save_run(run: RunRecord, path: Path) -> None:
     pool: dict[str, int] = {}
-    saved = {"format": FORMAT, "run": _run_entry(run, pool), "pool": list(map(json.loads, pool))}
+    entry = _run_entry(run, pool)  # This fills the pool.
+    saved = {"format": FORMAT, "run": entry, "pool": [json.loads(text) for text in pool]}
     remember_all_keys()
     data = (hide_keys(json.dumps(saved, indent=1, default=asdict)) + "\n").encode()
     if len(data) > MAX_BYTES:
@@ -39,13 +40,17 @@ def _run_entry(run: RunRecord, pool: dict[str, int]) -> dict[str, Any]:
     steps = []
     earlier: list[Message] = []
     for step in run.steps:
-        request, repeated = step.request, repeated_in(step.request.messages, earlier)
+        request = step.request
+        repeated = repeated_in(request.messages, earlier)
         entry = {key: value for key, value in vars(step).items() if key != "request"}
-        entry |= {"repeated": repeated, "shown": pooled(request.messages[repeated:])}
-        entry |= {"tools": pooled(request.tools), "tool_choice": request.tool_choice}
-        steps.append(entry | {"tool_results": [_result_entry(r, pool) for r in step.tool_results]})
+        entry["repeated"] = repeated
+        entry["shown"] = pooled(request.messages[repeated:])
+        entry["tools"] = pooled(request.tools)
+        entry["tool_choice"] = request.tool_choice
+        entry["tool_results"] = [_result_entry(result, pool) for result in step.tool_results]
+        steps.append(entry)
         earlier = request.messages
-    head = {key: getattr(run, key) for key in RunRecord.__dataclass_fields__}
+    head = {field.name: getattr(run, field.name) for field in fields(RunRecord)}
     return head | {"messages": pooled(run.messages), "steps": steps}
 
 

@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from course_lib.agent.awaiting import finished
 from course_lib.agent.record import with_sub_steps
-from course_lib.agent.results import finished
 from course_lib.agent.run import Step
 from course_lib.agent.toolbox import Toolbox
 from course_lib.models.prices import Prices, check_prices, price_of
@@ -74,10 +74,8 @@ def cost_of(steps: Iterable[Step], prices: Prices | None = None) -> float:
             `{"my-model": (1.0, 4.0)}`. Other models get their published price.
     """
     check_prices(prices or {})
-    # Rounding keeps a sum such as 0.1 + 0.2 from passing a limit of 0.3.
-    return round(
-        sum(price_of(s.usage, s.model, s.source, prices) for s in with_sub_steps(steps)), 12
-    )
+    costs = [price_of(s.usage, s.model, s.source, prices) for s in with_sub_steps(steps)]
+    return round(sum(costs), 12)  # Otherwise 0.1 + 0.2 would be over a limit of 0.3.
 
 
 def check_limit(limit: object, where: str) -> None:

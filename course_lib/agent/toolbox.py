@@ -7,8 +7,9 @@ from difflib import get_close_matches
 from pydantic import BaseModel
 
 from course_lib.agent.arguments import BadArguments, as_dict, as_keywords
+from course_lib.agent.awaiting import finished
 from course_lib.agent.record import ToolResult
-from course_lib.agent.results import as_text, finished
+from course_lib.agent.results import as_text
 from course_lib.agent.run import Run
 from course_lib.agent.tools import Function, Tool, tool
 from course_lib.config.keys import hide_keys
@@ -95,13 +96,13 @@ def _must_ask(chosen: Tool, arguments: BaseModel) -> bool:
     if isinstance(chosen.needs_approval, bool):
         return chosen.needs_approval
     verdict = finished(chosen.needs_approval(as_dict(arguments)))
-    return verdict is None or bool(verdict)  # A forgotten `return` must not wave a call through.
+    return verdict is None or bool(verdict)  # A forgotten `return` must not approve a call.
 
 
 def _sub_agent_result(call: ToolCall, run: Run) -> ToolResult:
     if run.stop_reason in ("answered", "done"):
         text = run.text if run.output is None else as_text(run.output)
         return ToolResult(call.id, call.name, "ok", hide_keys(text), run)
-    # Its last words must not pass for an answer. Its tokens count all the same.
+    # Its last text must not look like an answer. Its tokens still count.
     error = f"The sub-agent did not finish ({run.stopped_by or run.stop_reason}). {run.text}"
     return replace(ToolResult.failure(call, error.strip()), output=run)

@@ -12,11 +12,29 @@ def keep_last(messages: list[Message], n: int) -> list[Message]:
     """
     if isinstance(n, bool) or not isinstance(n, int) or n < 0:
         raise ValueError(f"keep_last needs a whole number of messages, 0 or more, not {n!r:.60}.")
-    after_goal = next((i + 1 for i, m in enumerate(messages) if m["role"] == "user"), 0)
-    turn_starts = [i for i in range(after_goal, len(messages)) if messages[i]["role"] != "tool"]
+    goal = messages[: _length_of_goal(messages)]
+    later = messages[len(goal) :]
+    turn_starts = [index for index, message in enumerate(later) if message["role"] != "tool"]
     if not turn_starts:
-        return messages[:after_goal]
-    start = next((i for i in turn_starts if len(messages) - i <= n), turn_starts[-1])
-    questions = [i for i in turn_starts if messages[i]["role"] == "user"]
-    current = [messages[i] for i in questions[-1:] if i < start]
-    return messages[:after_goal] + current + messages[start:]
+        return goal
+
+    starts_that_fit = [index for index in turn_starts if len(later) - index <= n]
+    start = starts_that_fit[0] if starts_that_fit else turn_starts[-1]
+    kept = later[start:]
+
+    dropped_questions = _questions_in(later[:start])
+    if dropped_questions and not _questions_in(kept):
+        current_question = dropped_questions[-1]
+        return [*goal, current_question, *kept]
+    return goal + kept
+
+
+def _length_of_goal(messages: list[Message]) -> int:
+    for index, message in enumerate(messages):
+        if message["role"] == "user":
+            return index + 1
+    return 0
+
+
+def _questions_in(messages: list[Message]) -> list[Message]:
+    return [message for message in messages if message["role"] == "user"]

@@ -7,13 +7,20 @@ from typing import Any
 from course_lib.models.history import literal
 from course_lib.models.types import TOOL_CHOICE_MODES, Request, ToolCall, ToolSchema, tool_call
 
-_KINDS: dict[str, tuple[str, list[type]]] = {
-    "string": ("text", [str]),
-    "integer": ("a whole number", [int]),
-    "number": ("a number, such as 2.5", [int, float]),
-    "boolean": ("true or false", [bool]),
-    "array": ('a list, such as ["a", "b"] or [1, 2]', [list]),
-    "object": ('JSON, such as {"a": 1}', [dict]),
+
+@dataclass(frozen=True)
+class _Kind:
+    in_words: str
+    python_types: list[type]
+
+
+_KINDS = {
+    "string": _Kind("text", [str]),
+    "integer": _Kind("a whole number", [int]),
+    "number": _Kind("a number, such as 2.5", [int, float]),
+    "boolean": _Kind("true or false", [bool]),
+    "array": _Kind('a list, such as ["a", "b"] or [1, 2]', [list]),
+    "object": _Kind('JSON, such as {"a": 1}', [dict]),
 }
 
 
@@ -30,7 +37,7 @@ class Field:
     def wanted(self) -> str:
         if self.choices:
             return f"one of {', '.join(map(str, self.choices))}"
-        return " or ".join(_KINDS[kind][0] for kind in self.kinds) or "text or JSON"
+        return " or ".join(_KINDS[kind].in_words for kind in self.kinds) or "text or JSON"
 
     @property
     def label(self) -> str:
@@ -39,17 +46,26 @@ class Field:
 
     def read(self, typed: str) -> Any:
         """The value that was meant, or a ValueError that says what to type."""
-        if self.may_be_none and typed.strip() in ("", "null", "None"):
+        text = typed.strip()
+        if self.may_be_none and text in ("", "null", "None"):
             return None
         for choice in self.choices:
-            if typed.strip() in (str(choice), json.dumps(choice)):
+            if text in (str(choice), json.dumps(choice)):
                 return choice
-        value = literal(typed.strip().lower() if self.kinds == ["boolean"] else typed.strip())
-        value = typed if value == typed.strip() else value
-        fits = not self.kinds or any(type(value) in _KINDS[kind][1] for kind in self.kinds)
-        if not self.choices and (fits or "string" in self.kinds):
-            return value if fits else typed
+        if not self.choices:
+            value = literal(text.lower() if self.kinds == ["boolean"] else text)
+            if value == text:  # It is plain text, so its spaces are kept.
+                value = typed
+            if self._accepts(value):
+                return value
+            if "string" in self.kinds:
+                return typed
         raise ValueError(f"{self.name} must be {self.wanted}.")
+
+    def _accepts(self, value: object) -> bool:
+        if not self.kinds:
+            return True
+        return any(type(value) in _KINDS[kind].python_types for kind in self.kinds)
 
 
 @dataclass(frozen=True)
@@ -65,7 +81,8 @@ class Form:
 
 def forms_for(request: Request) -> list[Form]:
     """The tools that `tool_choice` lets a model call."""
-    choice, forms = request.tool_choice, list(map(_form, request.tools))
+    choice = request.tool_choice
+    forms = [_form(tool) for tool in request.tools]
     if choice in TOOL_CHOICE_MODES:
         return [] if choice == "none" else forms
     return [form for form in forms if form.name == choice]
@@ -78,23 +95,42 @@ def may_answer(request: Request) -> bool:
 def _form(tool: ToolSchema) -> Form:
     function = tool["function"]
     parameters = function.get("parameters") or {}
-    fields = []
-    for name, schema in parameters.get("properties", {}).items():
-        options = [_resolved(part, parameters) for part in schema.get("anyOf", [schema])]
-        may_be_none = [option for option in options if option.get("type") == "null"]
-        options = [option for option in options if option not in may_be_none]
-        kinds = [kind for option in options for kind in _KINDS if kind in option.get("type", "")]
-        listed = [o.get("enum") or ([o["const"]] if "const" in o else []) for o in options]
-        choices = [choice for some in listed for choice in some] if all(listed) else []
-        is_required = name in parameters.get("required", ())
-        fields.append(
-            Field(
-                name, kinds, choices, is_required, bool(may_be_none), schema.get("description", "")
-            )
-        )
+    fields = [_field(name, parameters) for name in parameters.get("properties", {})]
     return Form(function["name"], function.get("description") or "", fields)
 
 
+def _field(name: str, parameters: dict[str, Any]) -> Field:
+    schema = parameters["properties"][name]
+    # A hint such as `int | None` has one option for each of its types.
+    all_options = [_resolved(part, parameters) for part in schema.get("anyOf", [schema])]
+    options = [option for option in all_options if option.get("type") != "null"]
+    kinds = []
+    for option in options:
+        kinds += [kind for kind in _KINDS if kind in option.get("type", "")]
+    return Field(
+        name=name,
+        kinds=kinds,
+        choices=_choices(options),
+        is_required=name in parameters.get("required", ()),
+        may_be_none=len(options) < len(all_options),
+        description=schema.get("description", ""),
+    )
+
+
+def _choices(options: list[dict[str, Any]]) -> list[Any]:
+    """All allowed values. The list is empty if any option is not limited to a list of values."""
+    choices = []
+    for option in options:
+        if option.get("enum"):
+            choices += option["enum"]
+        elif "const" in option:
+            choices.append(option["const"])
+        else:
+            return []
+    return choices
+
+
 def _resolved(schema: dict[str, Any], parameters: dict[str, Any]) -> dict[str, Any]:
-    name = schema.get("$ref", "").rpartition("/")[2]
+    """The definition that {"$ref": "#/$defs/Name"} points to. Any other schema is unchanged."""
+    _, _, name = schema.get("$ref", "").rpartition("/")
     return dict(parameters.get("$defs", {}).get(name, schema))

@@ -2,7 +2,7 @@
 
 import ast
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -12,7 +12,8 @@ from course_lib.models.types import Message, Model, Reply, Request, ToolCall, as
 
 ROLES = ("system", "developer", "user", "assistant", "tool")
 # A result reaches a model as text alone. These mark the text of a call that gave no result.
-FAILED, NOT_RUN = "Error", "Not run"
+FAILED = "Error"
+NOT_RUN = "Not run"
 DENIED = f"{NOT_RUN}: the user denied this call. Do not retry it."
 
 
@@ -35,11 +36,16 @@ def text_of(message: Message) -> str:
     """A message's text, whether its content is a string or a list of parts."""
     content = message.get("content") or ""
     if isinstance(content, list):
-        parts = [part if isinstance(part, dict) else {"text": part} for part in content]
-        said = [part for part in parts if part.get("type") not in ("thinking", "reasoning")]
-        said = [part for part in said if not part.get("thought")]
-        return "".join(str(part.get("text") or part.get("refusal") or "") for part in said)
+        return "".join(_text_of_part(part) for part in content)
     return str(content)
+
+
+def _text_of_part(part: Any) -> str:
+    if not isinstance(part, dict):
+        return str(part or "")
+    if part.get("type") in ("thinking", "reasoning") or part.get("thought"):
+        return ""
+    return str(part.get("text") or part.get("refusal") or "")
 
 
 def _refuse_constant(constant: str) -> None:
@@ -58,11 +64,17 @@ def parse_json(text: str) -> Any:
 
 
 def literal(text: str) -> Any:
-    """JSON, or a list or dict as Python prints it, which some frameworks send. Or else the text."""
-    is_python = text.startswith(("{", "[", ".")) or text in ("True", "False", "None")
-    for read in (parse_json, ast.literal_eval) if is_python else (parse_json,):
+    """The value in a text that is JSON, or Python data as some frameworks send it.
+
+    Any other text is returned as it is.
+    """
+    readers: list[Callable[[str], Any]] = [parse_json]
+    if text.startswith(("{", "[", ".")) or text in ("True", "False", "None"):
+        readers.append(ast.literal_eval)
+    for read in readers:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return parse_json(json.dumps(read(text)))
+            value = read(text)
+            return parse_json(json.dumps(value))  # This allows only what JSON can hold.
     return text
 
 
@@ -106,8 +118,9 @@ def call_ids(messages: Sequence[Message]) -> list[str]:
 
 def with_unique_ids(reply: Reply, earlier_ids: Sequence[str]) -> Reply:
     """Give a new id to each call whose id is empty or taken."""
-    taken, ids = set(earlier_ids), {call.id for call in reply.tool_calls}
-    if len(ids - taken - {""}) == len(reply.tool_calls):
+    taken = set(earlier_ids)
+    usable_ids = {call.id for call in reply.tool_calls if call.id and call.id not in taken}
+    if len(usable_ids) == len(reply.tool_calls):
         return reply
     # Counting on from the newest id keeps ids apart when older calls were trimmed away.
     newest = earlier_ids[-1].removeprefix("call_") if earlier_ids else ""
@@ -152,21 +165,26 @@ def history_problem(messages: object) -> str | None:
 
 def history_shape_problem(messages: list[Message]) -> str | None:
     """Like `history_problem`, but it does not ask that calls and results pair up."""
-    return next(filter(None, map(_shape_problem, messages)), None)
+    for message in messages:
+        if problem := _shape_problem(message):
+            return problem
+    return None
 
 
 def _shape_problem(message: object) -> str | None:
     if not isinstance(message, dict) or message.get("role") not in ROLES:
         return f"must be a dict whose 'role' is one of: {', '.join(ROLES)}."
-    content, calls = message.get("content"), message.get("tool_calls")
-    if not _is_text(content) and not (content is None and calls):
+    content = message.get("content")
+    calls = message.get("tool_calls")
+    has_only_calls = content is None and calls
+    if not _is_text(content) and not has_only_calls:
         return (
             f"needs text as its 'content', not {type(content).__name__}. "
             "Turn other values into text with json.dumps(...)."
         )
     if message["role"] == "tool" and not isinstance(message.get("tool_call_id"), str):
         return "is a tool result and needs a 'tool_call_id': the id of the call that it answers."
-    if calls is not None and not (isinstance(calls, list) and calls and all(map(_is_call, calls))):
+    if calls is not None and not _is_list_of_calls(calls):
         return (
             "has 'tool_calls' in the wrong shape. Leave the key out, or give a list of calls, "
             "each with an 'id' and a 'function' that holds 'name' and 'arguments' as text."
@@ -178,6 +196,10 @@ def _is_text(content: object) -> bool:
     if isinstance(content, list):
         return bool(content) and all(isinstance(part, dict) and "type" in part for part in content)
     return isinstance(content, str)
+
+
+def _is_list_of_calls(calls: object) -> bool:
+    return isinstance(calls, list) and len(calls) > 0 and all(map(_is_call, calls))
 
 
 def _is_call(call: object) -> bool:

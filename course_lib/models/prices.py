@@ -11,7 +11,12 @@ Prices = Mapping[str, tuple[float, float]]
 # Invented, like the models that they belong to.
 FAKE_PRICES: Prices = {"fake": (1, 4), "fake-cheap": (1, 4), "fake-strong": (15, 60)}
 # What genai-prices calls each provider.
-_PRICE_LISTS = {"gemini": "google"} | {name: name for name in ("openai", "anthropic", "openrouter")}
+_PRICE_LISTS = {
+    "openai": "openai",
+    "anthropic": "anthropic",
+    "gemini": "google",
+    "openrouter": "openrouter",
+}
 
 
 def check_prices(prices: Prices) -> None:
@@ -31,7 +36,8 @@ def price_of(usage: Usage, model_name: str, source: str, prices: Prices | None) 
         own = FAKE_PRICES["fake"]
     if own is None:
         return _published_price(model_name, source, usage.input_tokens, usage.output_tokens)
-    return (usage.input_tokens * own[0] + usage.output_tokens * own[1]) / 1_000_000
+    input_price, output_price = own
+    return (usage.input_tokens * input_price + usage.output_tokens * output_price) / 1_000_000
 
 
 @lru_cache(maxsize=4096)

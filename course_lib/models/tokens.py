@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from math import ceil
 
 from course_lib.models.history import assistant_message, repeated_in, text_of
 from course_lib.models.types import Message, Reply, Request, ToolSchema
@@ -11,7 +12,7 @@ TOKENS_AROUND_A_MESSAGE = 4
 
 
 def count_text(text: str) -> int:
-    return -(-len(text) // CHARACTERS_PER_TOKEN)
+    return ceil(len(text) / CHARACTERS_PER_TOKEN)
 
 
 def count_messages(messages: Iterable[Message]) -> int:
@@ -39,7 +40,9 @@ class RequestCounter:
     """Like `count_request`, but it reads only what is new since the request before."""
 
     def __init__(self) -> None:
-        self._earlier, self._for_messages, self._for_tools = Request([]), 0, 0
+        self._earlier = Request([])
+        self._for_messages = 0
+        self._for_tools = 0
 
     def count(self, request: Request) -> int:
         repeated = repeated_in(request.messages, self._earlier.messages)

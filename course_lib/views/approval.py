@@ -12,7 +12,8 @@ from course_lib.views.canvas import notice
 from course_lib.views.final_button import FinalButton
 from course_lib.views.run_panel import RunPanel
 
-DENY, APPROVE = "Deny", "Approve"
+DENY = "Deny"
+APPROVE = "Approve"
 
 
 class ApprovalPanel(RunPanel):
@@ -32,10 +33,12 @@ class ApprovalPanel(RunPanel):
             self.show(trace)
 
     def _controls_for(self, calls: list[ToolCall]) -> widgets.VBox:
-        self.choices, rows = {}, []
+        self.choices = {}
+        rows = []
         for call in calls:
             # Deny is chosen at first, so that a careless click on Resume approves nothing.
-            choice = self.choices[call.id] = widgets.ToggleButtons(options=[DENY, APPROVE])
+            choice = widgets.ToggleButtons(options=[DENY, APPROVE])
+            self.choices[call.id] = choice
             asked = markup.row("allow?", markup.AMBER, markup.whole(call_text(call)))
             rows.append(widgets.HTML(markup.frame(markup.card(asked, markup.AMBER))))
             rows.append(widgets.HBox([choice, _outcome_of(choice)]))

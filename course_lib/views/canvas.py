@@ -17,14 +17,19 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-BLUE, PALE_BLUE, AMBER, GREEN, RED = "#1f4fb5", "#9db8ec", "#b86e00", "#1a7f4b", "#c0392b"
-INK, GREY = "#1a1a1a", "#6b6b6b"
+BLUE = "#1f4fb5"
+PALE_BLUE = "#9db8ec"
+AMBER = "#b86e00"
+GREEN = "#1a7f4b"
+RED = "#c0392b"
+INK = "#1a1a1a"
+GREY = "#6b6b6b"
 
 
 def matplotlib() -> Any:
-    """Imported only now, as a browser must fetch it, and may fail to."""
+    """The package, with pyplot. It is imported late, because a browser may fail to get it."""
     try:
-        return __import__("matplotlib.pyplot")
+        import matplotlib.pyplot
     except ImportError:
         if not IN_BROWSER:
             raise
@@ -32,6 +37,7 @@ def matplotlib() -> Any:
             "The plot is missing because matplotlib could not be fetched, which a restart of the "
             "kernel tries again."
         ) from None
+    return matplotlib
 
 
 @contextmanager
@@ -39,7 +45,8 @@ def canvas(
     rows: int = 1, columns: int = 1, *, height: float = 3.8
 ) -> Iterator[tuple[Figure, list[Axes]]]:
     """A figure that Jupyter shows once, when a cell ends with it."""
-    pyplot, ticker = matplotlib().pyplot, matplotlib().ticker
+    pyplot = matplotlib().pyplot
+    ticker = matplotlib().ticker
     with pyplot.style.context("default"), pyplot.rc_context({"font.size": 12, "figure.dpi": 90}):
         figure, grid = pyplot.subplots(
             rows, columns, figsize=(9.5, height), layout="constrained", squeeze=False
@@ -85,7 +92,7 @@ def notice(label: str, text: str, colour: str) -> str:
 
 
 def in_words(text: str, why: NotInBrowser) -> widgets.HTML:
-    """In the place of a widget's plot."""
+    """A text that a widget shows when it cannot draw its plot."""
     return widgets.HTML(notice("result", text, BLUE) + markup.frame(markup.quiet(str(why))))
 
 
@@ -94,6 +101,6 @@ def picture() -> widgets.Image:
     return widgets.Image(format="png", layout={"max_width": "min(855px, 98%)"})
 
 
-def literal(text: str) -> str:
+def plot_label(text: str) -> str:
     """Text for a label. matplotlib would read what stands between dollar signs as a formula."""
     return one_line(text, 60).replace("$", r"\$")

@@ -7,8 +7,17 @@ from typing import TYPE_CHECKING
 
 from course_lib.agent.run import Run, Step
 from course_lib.models.types import Message
-from course_lib.views.canvas import AMBER, BLUE, GREEN, GREY, PALE_BLUE, canvas, literal, matplotlib
-from course_lib.views.strips import check_runs
+from course_lib.views.canvas import (
+    AMBER,
+    BLUE,
+    GREEN,
+    GREY,
+    PALE_BLUE,
+    canvas,
+    matplotlib,
+    plot_label,
+)
+from course_lib.views.strips import check_runs, steps_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,10 +36,8 @@ def plot_context(runs: Mapping[str, Run | list[Step]]) -> Figure:
     with canvas() as (figure, [axes]):
         axes.set_prop_cycle(color=[GREY, BLUE, AMBER, GREEN], marker=["o", "s", "^", "D"])
         for label, run in runs.items():
-            sizes = [
-                step.usage.input_tokens for step in (run.steps if isinstance(run, Run) else run)
-            ]
-            legend = f"{literal(label)}: {sum(sizes):,} in all"
+            sizes = [step.usage.input_tokens for step in steps_of(run)]
+            legend = f"{plot_label(label)}: {sum(sizes):,} in all"
             axes.plot(range(1, len(sizes) + 1), sizes, lw=2.5, label=legend)
         axes.set(xlabel="step", ylabel="tokens shown", ylim=(0, None))
         axes.legend(frameon=False, loc="upper left")
@@ -43,10 +50,11 @@ def plot_shown(run: Run) -> Figure:
     replies_at = [index for index, m in enumerate(run.messages) if m["role"] == "assistant"]
     sizes = replies_at[-len(run.steps) :]  # how long the history was before each step
     history = run.messages[: sizes[-1]]
-    grid = [
-        [_fate(m, step) if index < size else NOT_YET for index, m in enumerate(history)]
-        for step, size in zip(run.steps, sizes, strict=True)
-    ]
+    grid = []
+    for step, size in zip(run.steps, sizes, strict=True):
+        written = [_how_shown(message, step) for message in history[:size]]
+        not_written_yet = [NOT_YET] * (len(history) - size)
+        grid.append(written + not_written_yet)
     mpl = matplotlib()
     colours = mpl.colors.ListedColormap(["white", *(colour for _, colour in _LOOKS.values())])
     with canvas(height=4.2) as (figure, [axes]):
@@ -61,9 +69,11 @@ def plot_shown(run: Run) -> Figure:
     return figure
 
 
-def _fate(message: Message, step: Step) -> int:
+def _how_shown(message: Message, step: Step) -> int:
     if message in step.request.messages:
         return SHOWN
     call_id = message.get("tool_call_id")
-    changed = call_id and any(m.get("tool_call_id") == call_id for m in step.request.messages)
-    return SHORTENED if changed else DROPPED
+    shown_ids = [shown.get("tool_call_id") for shown in step.request.messages]
+    if call_id and call_id in shown_ids:
+        return SHORTENED
+    return DROPPED

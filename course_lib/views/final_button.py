@@ -1,6 +1,6 @@
 """A button whose press cannot be taken back, and which shows this even when the kernel is busy.
 
-A busy kernel hears no click and draws nothing. Meanwhile the browser sends only the first change
+A busy kernel gets no click and draws nothing. Meanwhile the browser sends only the first change
 of each widget, and holds the others back. So a plain button would leave Deny free to click after
 Resume, and its click could reach the kernel before the newest choice does.
 """
@@ -25,7 +25,8 @@ class FinalButton(widgets.ToggleButton):  # type: ignore[misc]
         **options: Any,
     ) -> None:
         super().__init__(description=label, **options)
-        self._act, self._inputs = act, inputs
+        self._act = act
+        self._inputs = inputs
         self.links: list[widgets.Widget] = []
         for number, box in enumerate(inputs):
             # The browser copies each input into this button, so they arrive with the press.

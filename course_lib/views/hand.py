@@ -32,12 +32,28 @@ _SNUG = {"width": "fit-content"}
 _ROLE_COLOURS = {"assistant": BLUE, "tool": GREEN}
 
 
+class _PanelModel:
+    """The model that the user's code is given. The person at the panel writes its replies."""
+
+    name = "you"
+    source = PERSON
+
+    def __init__(self, reply_to: Callable[[Request], Reply]) -> None:
+        self._reply_to = reply_to
+
+    def __call__(self, request: Request) -> Reply:
+        return self._reply_to(request)
+
+
 class HandPanel(RunPanel):
     def __init__(self, start: Start, prompt: Prompt, save_as: str | Path | None) -> None:
         super().__init__()
         self.run: Run | None = None
         self.result: object = None
-        self._start, self._prompt, self._save_as = start, prompt, save_as
+        self._start = start
+        self._prompt = prompt
+        self._save_as = save_as
+        self._shown_request: Request | None = None
         self._turn = 0
         self._restart()
 
@@ -50,21 +66,26 @@ class HandPanel(RunPanel):
         self._loop.start()
 
     def _play(self) -> None:
-        def model(request: Request) -> Reply:
-            return self._reply_to(request)
-
-        vars(model).update(name="you", source=PERSON)
-        self.run = self.result = None
+        self.run = None
+        self.result = None
+        self._shown_request = None
         try:
-            result = self._start(model)
+            result = self._start(_PanelModel(self._reply_to))
             self.result = self._run_agent(result) if isinstance(result, ToolLoopAgent) else result
             html = self._ending(self.result)
         except (Exception, KeyboardInterrupt) as error:  # Here nobody would see a traceback.
             html = notice("error", f"{type(error).__name__}: {error}", RED)
         self.keep(self.run)
+        self._show_ending(html)
+
+    def _show_ending(self, html: str) -> None:
+        if self._shown_request:
+            # Without it the panel would shrink, and the ending could be above the visible area.
+            html = _request_html(self._shown_request, "The last request.", "You were shown") + html
         again = self._final_button("Play again", self._restart)
         self.hide_when_cut_off(again)
-        buttons, self._saved = [again], widgets.VBox()
+        buttons = [again]
+        self._saved = widgets.VBox()
         if self._save_as and isinstance(self.result, Run):
             save = self._button(f"Save as {self._save_as}", self._save, "primary")
             self._replace = self._button("Replace it", partial(self._save, replace=True), "danger")
@@ -110,17 +131,24 @@ class HandPanel(RunPanel):
     def _reply_to(self, request: Request) -> Reply:
         if not self._loop.is_current():
             raise RuntimeError("This model works only inside its panel. Elsewhere, use by_hand().")
-        forms, opened = forms_for(request), widgets.VBox()
+        choices: list[Form | None] = list(forms_for(request))
+        if may_answer(request):
+            choices.append(None)  # This stands for an answer in text.
+        opened = widgets.VBox()
+        buttons: list[widgets.Button] = []
 
         def choose(form: Form | None) -> None:
             opened.children = self._call_form(form, buttons) if form else self._answer_form(buttons)
             for button, other in zip(buttons, choices, strict=True):
                 button.button_style = "info" if other is form else ""
 
-        choices = [*forms, *([None] if may_answer(request) else [])]
-        buttons = [self._button(f.name if f else "Answer", partial(choose, f)) for f in choices]
+        for choice in choices:
+            label = choice.name if choice else "Answer"
+            buttons.append(self._button(label, partial(choose, choice)))
         menu = widgets.HBox([widgets.Label("Your move:"), *buttons], layout={"flex_flow": "wrap"})
-        self.show(widgets.HTML(_request_html(request)), menu, opened)
+        card = _request_html(request, "You are the model.", "This is all that you know")
+        self.show(widgets.HTML(card), menu, opened)
+        self._shown_request = request
         if len(choices) == 1:
             choose(choices[0])
         reply: Reply = self._loop.wait()
@@ -136,7 +164,8 @@ class HandPanel(RunPanel):
         return [box, button]
 
     def _call_form(self, form: Form, menu: list[widgets.Button]) -> list[widgets.Widget]:
-        boxes, problem = {field.name: _box_for(field) for field in form.fields}, widgets.HTML()
+        boxes = {field.name: _box_for(field) for field in form.fields}
+        problem = widgets.HTML()
 
         def send(*typed: str) -> None:
             try:
@@ -164,6 +193,7 @@ class HandPanel(RunPanel):
         approve.locks(deny)
         card = widgets.HTML(markup.frame(markup.card(why + asked, AMBER)))
         self.show(card, widgets.HBox([deny, approve]))
+        self._shown_request = None
         return bool(self._loop.wait())
 
     def _move(self, move: object) -> None:
@@ -212,9 +242,9 @@ def _as_saved(run: Run) -> bytes:
         return draft.read_bytes()
 
 
-def _request_html(request: Request) -> str:
+def _request_html(request: Request, title: str, before_size: str) -> str:
     size = f"{counted(len(request.messages), 'message')}, about {count_request(request):,} tokens"
-    html = f"<div><b>You are the model.</b> This is all that you know: {size}.</div>"
+    html = f"<div><b>{title}</b> {before_size}: {size}.</div>"
     for tool in request.tools:
         function = tool["function"]
         names = ", ".join((function.get("parameters") or {}).get("properties", ()))

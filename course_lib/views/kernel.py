@@ -1,5 +1,6 @@
 """Lets a panel know what the user does with the kernel, and from which page."""
 
+import warnings
 from collections.abc import Callable
 from functools import cache
 from threading import Event
@@ -12,7 +13,7 @@ from course_lib.browser import IN_BROWSER
 
 class KernelWatch:
     def __init__(self) -> None:
-        self.is_free = Event()  # While the kernel runs a cell or a click, it hears no other click.
+        self.is_free = Event()  # While the kernel runs a cell or a click, other clicks wait.
         self.is_free.set()
         self.on_interrupt: set[Callable[[], None]] = set()
         shell: Any = get_ipython()
@@ -20,8 +21,25 @@ class KernelWatch:
             shell.events.register("pre_execute", self.is_free.clear)
             shell.events.register("post_execute", self.is_free.set)
             shell.events.register("post_run_cell", self._after_cell)
-            # Between cells ipykernel ignores an interrupt. This is the handler that it uses then.
-            shell.kernel.saved_sigint_handler = self._interrupt
+            if not IN_BROWSER:  # The site's kernel gets no signals.
+                self._listen_between_cells(shell.kernel)
+
+    def _listen_between_cells(self, kernel: Any) -> None:
+        """Make the interrupt button stop a panel's run, although no cell is running.
+
+        ipykernel ignores an interrupt between cells, and has no public way to change that.
+        `signal.signal` does not last, because after each cell the kernel installs the handler in
+        its attribute `saved_sigint_handler`. So we set that attribute.
+        """
+        if not hasattr(kernel, "saved_sigint_handler"):
+            warnings.warn(
+                "With this kernel, the interrupt button cannot stop a panel's run. "
+                "Use the panel's Stop button.",
+                RuntimeWarning,
+                stacklevel=1,
+            )
+            return
+        kernel.saved_sigint_handler = self._interrupt
 
     def _after_cell(self, result: Any) -> None:
         if isinstance(getattr(result, "error_in_exec", None), KeyboardInterrupt):

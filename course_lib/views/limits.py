@@ -49,7 +49,8 @@ def limit_sliders() -> Panel:
         slider("Token budget", 1_000, 100, 3_000, step=100),
         slider("Tokens a step", 400, 50, 1_200, step=50),
     ]
-    panel, plot = Panel(), picture()
+    panel = Panel()
+    plot = picture()
 
     def draw(change: object = None) -> None:
         numbers = [control.value for control in sliders]

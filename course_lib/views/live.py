@@ -49,11 +49,7 @@ class AgentPanel(RunPanel):
         self.show(self.cards, controls, widgets.HBox([self.meter, self.status]))
         self.hide_when_cut_off(self.question)
         self.hide_when_cut_off(self.start)
-        self.observe(self._stop_if_removed, "_view_count")
-
-    def _stop_if_removed(self, change: Any) -> None:
-        if change.new < change.old:  # It may never reach zero: a page that was reloaded counts too.
-            self._on_stop()
+        self.when_removed(self._on_stop)
 
     def _on_enter(self, box: object, message: dict[str, Any], buffers: object) -> None:
         if message.get("event") == "submit":
@@ -62,7 +58,8 @@ class AgentPanel(RunPanel):
     def _on_start(self, button: object = None) -> None:
         if self.start.disabled or not self.can_keep:  # A double click must not start two runs.
             return
-        self.start.disabled, self.stop.disabled = True, False
+        self.start.disabled = True
+        self.stop.disabled = False
         self._stop_asked.clear()
         self._kernel.on_interrupt.add(self._stop_asked.set)
         for card in self.cards.children:
@@ -70,7 +67,7 @@ class AgentPanel(RunPanel):
         self.cards.children = []
         self.keep(None)
         self._show_tokens(0)
-        # The kernel handles clicks on its main thread, which must stay free to hear Stop.
+        # The kernel handles clicks on its main thread, which must stay free for a click on Stop.
         if IN_BROWSER:
             self._task = asyncio.ensure_future(self._work_between_clicks())
         else:
@@ -101,11 +98,13 @@ class AgentPanel(RunPanel):
             self._add(notice("error", str(error), markup.RED))
         finally:
             self._kernel.on_interrupt.discard(self._stop_asked.set)
-            self.start.disabled, self.stop.disabled = False, True
+            self.start.disabled = False
+            self.stop.disabled = True
             self.stop.description = "Stop"
 
     def _run(self, question: str) -> Iterator[float]:
-        steps, run = self._agent.stream(question), self._agent.last_run
+        steps = self._agent.stream(question)
+        run = self._agent.last_run
         assert run is not None
         self._add(notice("you", question, markup.GREY))
         try:
@@ -127,9 +126,10 @@ class AgentPanel(RunPanel):
             raise KeyboardInterrupt
 
     def _may_go_on(self) -> bool:
-        """Stop cannot be heard while the kernel is busy, so no step starts then."""
+        """A click on Stop cannot arrive while the kernel is busy, so no step starts then."""
         while not self._kernel.is_free.is_set():
-            status, self.status.value = self.status.value, "Waiting while the kernel is busy..."
+            status = self.status.value
+            self.status.value = "Waiting while the kernel is busy..."
             self._kernel.is_free.wait()
             self._stop_asked.wait(SETTLE_SECONDS)
             self.status.value = status

@@ -45,7 +45,8 @@ class _BrowserTask:
                 "This browser cannot pause Python for the panel, so give your agent the model "
                 "course_lib.by_hand(), or use a recent Chrome or Edge."
             )
-        self._function, self._is_running = function, False
+        self._function = function
+        self._is_running = False
 
     def start(self) -> None:
         async def run() -> None:
@@ -61,7 +62,8 @@ class _BrowserTask:
     def wait(self) -> Any:
         from pyodide.ffi import run_sync
 
-        self._move, self._is_running = asyncio.Future[object](), False
+        self._move = asyncio.Future[object]()
+        self._is_running = False
         value = run_sync(self._move)
         self._is_running = True
         return value

@@ -1,5 +1,6 @@
 """What the three panels that run an agent share: a copy of the run that the notebook can save."""
 
+from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as widgets
@@ -36,8 +37,26 @@ class RunPanel(Panel):
         self._copies: list[Any] = []
         self._page: str | None = None
         self._warning = widgets.HTML(layout={"margin": "0"})
-        self._view_count = 0  # The browser counts the places where this panel is shown.
-        self.observe(self._on_views, "_view_count")
+        self._on_removed: list[Callable[[], None]] = []
+        self._count_views()
+
+    def _count_views(self) -> None:
+        """Ask the browser to count the places where this panel is shown.
+
+        `_view_count` is the only way to learn that a widget was drawn or removed. ipywidgets calls
+        it experimental, and without it a panel could go on with a run that nobody can stop.
+        """
+        if not self.has_trait("_view_count"):
+            raise RuntimeError(
+                f"The panels do not work with ipywidgets {widgets.__version__}, because it has no "
+                "_view_count. Install the version in the course's requirements.txt."
+            )
+        self._view_count = 0
+        self.observe(self._on_view_count, "_view_count")
+
+    def when_removed(self, listener: Callable[[], None]) -> None:
+        """Call `listener` when the panel is taken off a page, as when its output is cleared."""
+        self._on_removed.append(listener)
 
     def show(self, *parts: widgets.Widget) -> None:
         self.children = [*parts, self._warning]
@@ -54,12 +73,16 @@ class RunPanel(Panel):
             copy.update(self._kept, raw=True)
 
     def _ipython_display_(self) -> None:
-        self._page, self.can_keep, self._warning.value = None, True, ""
+        self._page = None
+        self.can_keep = True
+        self._warning.value = ""
         display(self._repr_mimebundle_(), raw=True)  # type: ignore[no-untyped-call]
         self._copies.append(display(self._kept, raw=True, display_id=True))  # type: ignore[no-untyped-call]
 
-    def _on_views(self, change: Any) -> None:
-        if change.new < change.old:
+    def _on_view_count(self, change: Any) -> None:
+        if change.new < change.old:  # It may never reach zero: a page that was reloaded counts too.
+            for listener in self._on_removed:
+                listener()
             return
         if self._page is None:
             self._page = sending_page()

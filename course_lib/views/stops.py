@@ -22,16 +22,19 @@ def stop_picker(
     """A box to tick for each condition. Each change calls `run_with` again for every model."""
     boxes = [widgets.Checkbox(description=label_of(c), indent=False) for c in conditions]
     ticks = widgets.HBox(boxes, layout={"flex_flow": "row wrap"})
-    panel, plot = Panel(), picture()
+    panel = Panel()
+    plot = picture()
 
     def draw(change: object = None) -> None:
         ticked = [c for c, box in zip(conditions, boxes, strict=True) if box.value]
         runs: dict[str, Run] = {}
         try:
             runs = {label: run_with(model, ticked) for label, model in models.items()}
-            plot.value, shown = as_png(plot_runs(runs)), plot
+            plot.value = as_png(plot_runs(runs))
+            shown = plot
         except NotInBrowser as error:
-            shown = in_words("\n".join(f"{n}: {ending_log(r)}" for n, r in runs.items()), error)
+            endings = [f"{label}: {ending_log(run)}" for label, run in runs.items()]
+            shown = in_words("\n".join(endings), error)
         except Exception as error:  # The old picture would not be the one for these ticks.
             shown = widgets.HTML(notice("error", f"{type(error).__name__}: {error}", markup.RED))
         panel.children = [ticks, shown]

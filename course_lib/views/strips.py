@@ -7,13 +7,15 @@ from itertools import cycle, groupby
 from typing import TYPE_CHECKING
 
 from course_lib.agent.run import Run, Step
-from course_lib.views.canvas import BLUE, INK, PALE_BLUE, canvas, literal, matplotlib
+from course_lib.views.canvas import BLUE, INK, PALE_BLUE, canvas, matplotlib, plot_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_ANSWER, _ERROR = "no tool call", "call failed or not run"
+_MAX_STEPS_WITH_LETTERS = 45
+_ANSWER = "no tool call"
+_ERROR = "call failed or not run"
 _COLOURS = {
     "web_search": PALE_BLUE,
     "read_page": "#a8dcbb",
@@ -34,7 +36,9 @@ def plot_runs(runs: Mapping[str, Run]) -> Figure:
         for row, (label, run) in enumerate(runs.items()):
             _draw_actions(axes, run.steps, row, first=1, height=0.42)
             ending = f"{run.stopped_by or run.stop_reason}, {run.usage.total_tokens:,} tokens"
-            axes.text(0.55, row - 0.27, f"{literal(label)}  →  {literal(ending)}", va="bottom")
+            axes.text(
+                0.55, row - 0.27, f"{plot_label(label)}  →  {plot_label(ending)}", va="bottom"
+            )
         axes.set(xlim=(0.4, max(longest, 12) + 0.6), ylim=(len(runs) - 0.6, -0.7))
         axes.set(xlabel="step", yticks=[])
         axes.spines["left"].set_visible(False)
@@ -66,9 +70,13 @@ def plot_timeline(run: Run) -> Figure:
 def check_runs(runs: Mapping[str, Run | list[Step]]) -> None:
     if not isinstance(runs, Mapping) or not runs:
         raise TypeError('Give a dict from a label to a run, such as {"first try": run}.')
-    steps = [run.steps if isinstance(run, Run) else run for run in runs.values()]
+    steps = [steps_of(run) for run in runs.values()]
     if not all(isinstance(each, list) and each for each in steps):
         raise ValueError("There are no steps to plot. Give the run that agent.generate returned.")
+
+
+def steps_of(run: Run | list[Step]) -> list[Step]:
+    return run.steps if isinstance(run, Run) else run
 
 
 def _action(step: Step) -> str:
@@ -83,19 +91,28 @@ def _phase(step: Step) -> str:
 
 
 def _colour(action: str) -> str:
-    return _COLOURS.get(action) or _SPARE_COLOURS[sum(action.encode()) % len(_SPARE_COLOURS)]
+    if action in _COLOURS:
+        return _COLOURS[action]
+    number = sum(action.encode())  # so that a tool has the same colour in every plot
+    return _SPARE_COLOURS[number % len(_SPARE_COLOURS)]
 
 
 def _letter(action: str) -> str:
-    return _LETTERS.get(action, action[:1].upper() if action[:1] not in "srwa" else action[:2])
+    if action in _LETTERS:
+        return _LETTERS[action]
+    initial = action[:1]
+    is_taken = initial.islower() and initial.upper() in _LETTERS.values()
+    return action[:2] if is_taken else initial.upper()
 
 
 def _draw_actions(axes: Axes, steps: Sequence[Step], row: int, first: int, height: float) -> None:
     actions = [_action(step) for step in steps]
     left = [first + index - 0.46 for index in range(len(steps))]
     axes.barh(row, 0.92, height, left=left, color=[_colour(action) for action in actions])
-    for index, action in enumerate(actions if len(actions) <= 45 else ()):
-        axes.text(first + index, row, literal(_letter(action)), ha="center", va="center")
+    if len(actions) > _MAX_STEPS_WITH_LETTERS:
+        return
+    for index, action in enumerate(actions):
+        axes.text(first + index, row, plot_label(_letter(action)), ha="center", va="center")
 
 
 def _draw_spans(axes: Axes, labels: list[str], row: int) -> None:
@@ -103,7 +120,7 @@ def _draw_spans(axes: Axes, labels: list[str], row: int) -> None:
     for (label, same), shade in zip(groupby(labels), cycle(["#f1eee6", "#dfe8fa"])):
         width = len(list(same))
         axes.barh(row, width - 0.08, 0.8, left=start - 0.46, color=shade, edgecolor=INK, lw=0.6)
-        text = "\n".join(map(literal, label.split("\n")))
+        text = "\n".join(map(plot_label, label.split("\n")))
         size = 11 if width / len(labels) > 0.13 else 8
         axes.text(start + width / 2 - 0.5, row, text, ha="center", va="center", size=size)
         start += width
@@ -112,6 +129,6 @@ def _draw_spans(axes: Axes, labels: list[str], row: int) -> None:
 def _add_legend(figure: Figure, steps: Sequence[Step]) -> None:
     actions = dict.fromkeys(map(_action, steps))
     patch = matplotlib().patches.Patch
-    patches = [patch(color=_colour(a), label=literal(f"{_letter(a)}: {a}")) for a in actions]
+    patches = [patch(color=_colour(a), label=plot_label(f"{_letter(a)}: {a}")) for a in actions]
     columns = len(patches) if len(patches) <= 4 else (len(patches) + 1) // 2
     figure.legend(handles=patches, loc="outside lower center", ncols=columns, frameon=False)

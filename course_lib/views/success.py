@@ -6,7 +6,7 @@ from itertools import cycle
 from statistics import mean
 from typing import TYPE_CHECKING
 
-from course_lib.views.canvas import AMBER, BLUE, GREEN, GREY, RED, canvas, literal, matplotlib
+from course_lib.views.canvas import AMBER, BLUE, GREEN, GREY, RED, canvas, matplotlib, plot_label
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,15 +20,17 @@ def plot_success(evaluation: Evaluation) -> Figure:
         raise ValueError(
             "No round was finished, so there is nothing to plot. See the message above."
         )
-    looks = cycle(zip([GREY, AMBER, GREEN, BLUE, RED], "os^Dv", strict=True))
+    looks = cycle([(GREY, "o"), (AMBER, "s"), (GREEN, "^"), (BLUE, "D"), (RED, "v")])
     with canvas(height=4.4) as (figure, [axes]):
-        for (name, rounds), (colour, marker) in zip(
-            evaluation.by_approach().items(), looks, strict=False
-        ):
-            tokens, rates = [r.tokens for r in rounds], [r.pass_rate for r in rounds]
+        for name, rounds in evaluation.by_approach().items():
+            colour, marker = next(looks)
+            tokens = [each.tokens for each in rounds]
+            rates = [each.pass_rate for each in rounds]
             axes.scatter(tokens, rates, color=colour, marker=marker, s=28, alpha=0.45)
             axes.vlines(mean(tokens), min(rates), max(rates), color=colour)
-            axes.plot(mean(tokens), mean(rates), marker, color=colour, ms=12, label=literal(name))
+            axes.plot(
+                mean(tokens), mean(rates), marker, color=colour, ms=12, label=plot_label(name)
+            )
         axes.yaxis.set_major_formatter(matplotlib().ticker.PercentFormatter(1))
         axes.set(
             xlabel="tokens a question", ylabel="questions passed", xlim=(0, None), ylim=(0, 1.05)

@@ -19,9 +19,9 @@ def async_client(client: openai.OpenAI) -> openai.AsyncOpenAI:
         return function() if in_process else await asyncio.to_thread(function)
 
     async def pieces(response: httpx2.Response) -> AsyncIterator[bytes]:
-        source = response.iter_bytes()
+        next_piece = partial(next, response.iter_bytes(), None)
         try:
-            while (piece := await call(partial(next, source, None))) is not None:
+            while (piece := await call(next_piece)) is not None:
                 yield piece
         finally:
             response.close()

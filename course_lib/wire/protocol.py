@@ -22,41 +22,49 @@ from course_lib.models.types import (
 Body = dict[str, Any]
 
 # Our own fields. A real server is never sent the first, and never sends the others.
-DONE_TOOLS, SOURCE, NOTES = "course_done_tools", "course_source", "course_notes"
+DONE_TOOLS = "course_done_tools"
+SOURCE = "course_source"
+NOTES = "course_notes"
 ONLY_CHAT = (
     "The fake model only answers client.chat.completions.create(...), and not the Responses API. "
     "In a framework, choose the model class for Chat Completions."
 )
-_STANDARD_FIELDS = {
-    *("role", "content", "tool_calls", "refusal", "annotations", "audio"),  # of a message
-    *("id", "type", "function"),  # of a call
-}
+_MESSAGE_FIELDS = {"role", "content", "tool_calls", "refusal", "annotations", "audio"}
+_CALL_FIELDS = {"id", "type", "function"}
+_STANDARD_FIELDS = _MESSAGE_FIELDS | _CALL_FIELDS
 
 
 def request_body(model_name: str, request: Request) -> Body:
     choice: object = request.tool_choice
     if choice not in TOOL_CHOICE_MODES:
         choice = {"type": "function", "function": {"name": choice}}
-    body = {"model": model_name, "messages": request.messages, "tools": request.tools}
-    return body | {"tool_choice": choice, DONE_TOOLS: request.done_tools}
+    return {
+        "model": model_name,
+        "messages": request.messages,
+        "tools": request.tools,
+        "tool_choice": choice,
+        DONE_TOOLS: request.done_tools,
+    }
 
 
 def reply_in(completion: Body, address: str) -> Reply:
-    def opaque(entry: Body) -> ProviderFields:
+    def provider_fields_in(entry: Body) -> ProviderFields:
         fields = {k: v for k, v in entry.items() if k not in _STANDARD_FIELDS and v is not None}
         return {address: fields} if fields else {}
 
-    choice, usage = completion["choices"][0], completion["usage"]
-    message, is_estimate = choice["message"], usage.get("estimated", False)
+    choice = completion["choices"][0]
+    message = choice["message"]
+    usage = completion["usage"]
+    is_estimate = usage.get("estimated", False)
     return Reply(
         message["content"] or "",
         tool_calls=[
-            ToolCall(call["id"], **call["function"], provider_fields=opaque(call))
+            ToolCall(call["id"], **call["function"], provider_fields=provider_fields_in(call))
             for call in message.get("tool_calls", ())
         ],
         usage=Usage(usage["prompt_tokens"], usage["completion_tokens"], estimated=is_estimate),
         finish_reason=choice["finish_reason"],
-        provider_fields=opaque(message),
+        provider_fields=provider_fields_in(message),
         source=completion.get(SOURCE),
         notes=completion.get(NOTES, ()),
     )
@@ -64,11 +72,15 @@ def reply_in(completion: Body, address: str) -> Reply:
 
 def complete(model: Model, body: Body) -> Body:
     """The server's side: answer the body of a request with the body of its response."""
-    tools, done_tools = body.get("tools") or [], body.get(DONE_TOOLS, ())
-    reply = as_reply(
-        model(Request(body.get("messages", []), tools, _tool_choice(body), done_tools))
+    request = Request(
+        messages=body.get("messages", []),
+        tools=body.get("tools") or [],
+        tool_choice=_tool_choice(body),
+        done_tools=body.get(DONE_TOOLS, ()),
     )
-    if limit := body.get("max_completion_tokens") or body.get("max_tokens"):
+    reply = as_reply(model(request))
+    limit = body.get("max_completion_tokens") or body.get("max_tokens")
+    if limit:
         if not isinstance(limit, int) or limit < 1:
             refuse("max_completion_tokens must be a whole number, 1 or more.")
         reply = _cut_to(limit, reply)
@@ -121,5 +133,5 @@ def _tool_choice(body: Body) -> str:
 def _cut_to(limit: int, reply: Reply) -> Reply:
     if count_reply(reply) <= limit:
         return reply
-    usage = reply.usage and replace(reply.usage, output_tokens=limit)
+    usage = replace(reply.usage, output_tokens=limit) if reply.usage else None
     return Reply(reply.text[: limit * CHARACTERS_PER_TOKEN], usage=usage, finish_reason="length")

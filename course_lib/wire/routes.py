@@ -21,18 +21,21 @@ def chat_routes(models: Mapping[str, Callable[[], Model]]) -> APIRouter:
 
     @routes.get("/models")
     def listing() -> Body:
-        entry = {"object": "model", "created": 0}
-        data = [entry | {"id": name, "owned_by": source_of(m())} for name, m in models.items()]
+        data = [
+            {"object": "model", "created": 0, "id": name, "owned_by": source_of(new_model())}
+            for name, new_model in models.items()
+        ]
         return {"object": "list", "data": data}
 
     @routes.post("/chat/completions")
     async def chat(request: Request) -> Response:
         try:
             body = await _body_of(request)
-            if (name := body.get("model")) not in list(models):
+            name = body.get("model")
+            if not isinstance(name, str) or name not in models:
                 message = f"There is no model {name!r:.80}. Choose from: {', '.join(models)}."
                 return _error(404, message, "model_not_found")
-            completion = await run_in_threadpool(complete, models[str(name)](), body)
+            completion = await run_in_threadpool(complete, models[name](), body)
         except openai.BadRequestError as error:
             return JSONResponse({"error": error.body}, 400)
         except RuntimeError as error:  # such as an endless loop. After a 500 it would try again.
@@ -57,9 +60,12 @@ async def _body_of(request: Request) -> Body:
         if len(data) > MAX_BODY_BYTES:
             refuse(f"The request is over {MAX_BODY_BYTES:,} bytes. Trim the history.")
     try:
-        return dict(json.loads(data).items())
-    except (ValueError, AttributeError, RecursionError):
+        body = json.loads(data)
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
         refuse('The body must be one JSON object, such as {"model": "fake", "messages": [...]}.')
+    return body
 
 
 def _error(status: int, message: str, code: str | None = None) -> Response:

@@ -40,10 +40,11 @@ def _deltas(message: Body) -> Iterator[Body]:
         yield {"content": word}
     for index, call in enumerate(message.get("tool_calls", ())):
         function = call["function"]
-        yield {"tool_calls": [call | {"index": index, "function": function | {"arguments": ""}}]}
-        for piece in re.findall(
-            rf"(?s).{{1,{ARGUMENT_CHARACTERS_A_PIECE}}}", function["arguments"]
-        ):
+        opening = call | {"index": index, "function": function | {"arguments": ""}}
+        yield {"tool_calls": [opening]}
+        arguments = function["arguments"]
+        for start in range(0, len(arguments), ARGUMENT_CHARACTERS_A_PIECE):
+            piece = arguments[start : start + ARGUMENT_CHARACTERS_A_PIECE]
             yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
 
 

@@ -55,13 +55,16 @@ def test_cap_and_budget(cost, reason, steps, ran):
     model = always("pay", cost, amount=1)
     agent = ToolLoopAgent(model, tools=[pay], stop_when=step_count_is(5), token_budget=1000)
     run = agent.generate("Go")
-    assert (run.stop_reason, len(run.steps), len(paid)) == (reason, steps, ran)
+    assert run.stop_reason == reason
+    assert len(run.steps) == steps
+    assert len(paid) == ran
 
 
 def test_the_budget_wins_over_other_endings_and_keeps_the_text():
     reply = Reply("Half an ans", usage=Usage(9, 2), finish_reason="length")
     run = ToolLoopAgent(FakeModel([reply]), token_budget=10).generate("Go")
-    assert (run.stop_reason, run.text) == ("token_budget", "Half an ans")
+    assert run.stop_reason == "token_budget"
+    assert run.text == "Half an ans"
 
 
 @pytest.mark.parametrize("usage", [None, Usage(0, 0)])
@@ -70,7 +73,8 @@ def test_missing_usage_is_estimated_from_what_was_sent(usage, trim):
     reply = Reply(tool_calls=[tool_call("ping")], usage=usage)
     options = {"instructions": "Be brief.", "token_budget": 300, "prepare_step": trim}
     run = ToolLoopAgent(lambda request: reply, tools=[ping], **options).generate("Go")
-    assert (run.stop_reason, run.usage.estimated) == ("token_budget", True)
+    assert run.stop_reason == "token_budget"
+    assert run.usage.estimated
     assert all(step.usage.input_tokens == count_request(step.request) for step in run.steps)
 
 
@@ -79,7 +83,8 @@ def test_leaving_a_stream_records_an_interrupt():
     for step in agent.stream("Go"):
         if step.number == 2:
             break
-    assert (agent.last_run.stop_reason, len(agent.last_run.steps)) == ("interrupted", 2)
+    assert agent.last_run.stop_reason == "interrupted"
+    assert len(agent.last_run.steps) == 2
 
 
 def test_leaving_a_stream_at_its_last_step_keeps_the_ending():
@@ -92,7 +97,8 @@ def test_a_model_error_propagates_and_the_steps_are_kept():
     agent = ToolLoopAgent(FakeModel([tool_call("ping")]), tools=[ping])
     with pytest.raises(RuntimeError, match="script has run out"):
         agent.generate("Go")
-    assert (agent.last_run.stop_reason, len(agent.last_run.steps)) == ("error", 1)
+    assert agent.last_run.stop_reason == "error"
+    assert len(agent.last_run.steps) == 1
 
 
 def test_an_interrupt_inside_a_tool_leaves_a_valid_history():
@@ -105,7 +111,8 @@ def test_an_interrupt_inside_a_tool_leaves_a_valid_history():
         agent.generate("Go")
     run = agent.last_run
     assert [r.status for r in run.steps[0].tool_results] == ["ok", "not_run", "not_run"]
-    assert (run.stop_reason, history_problem(run.messages)) == ("interrupted", None)
+    assert run.stop_reason == "interrupted"
+    assert history_problem(run.messages) is None
 
 
 def test_a_run_goes_on_from_messages_and_leaves_them_alone():
@@ -170,15 +177,18 @@ def test_a_pause_resumes_once_and_stays_as_it_was():
     assert agent.resume(paused, {"call_1": True}).text == "Paid."
     with pytest.raises(ValueError, match="already resumed"):
         agent.resume(paused, {"call_1": True})
-    assert (paid, paused.stop_reason, len(paused.pending)) == ([5], "needs_approval", 1)
+    assert paid == [5]
+    assert paused.stop_reason == "needs_approval"
+    assert len(paused.pending) == 1
 
 
 @pytest.mark.parametrize("amount", ["NaN", '"NaN"', "Infinity", '"-inf"', "1e999", "true"])
-def test_a_number_that_is_none_does_not_slip_past_approval(amount):
+def test_a_number_that_is_none_cannot_avoid_approval(amount):
     pay, paid = paying(lambda arguments: arguments["amount"] > 100)
     script = [ToolCall("a", "pay", f'{{"amount": {amount}}}'), "Oh."]
     run = ToolLoopAgent(FakeModel(script), tools=[pay]).generate("Pay")
-    assert (paid, run.steps[0].tool_results[0].status) == ([], "failed")
+    assert paid == []
+    assert run.steps[0].tool_results[0].status == "failed"
 
 
 @pytest.mark.parametrize("rule", [lambda arguments: arguments["typo"], lambda arguments: None])
@@ -202,7 +212,9 @@ def test_a_done_call_beside_a_waiting_call_takes_effect_on_resume():
     agent = ToolLoopAgent(FakeModel(script), tools=[paying()[0], done])
     paused = agent.generate("Go")
     run = agent.resume(paused, {paused.pending[0].id: True})
-    assert (paused.output, run.stop_reason, run.output) == (None, "done", {"answer": 4})
+    assert paused.output is None
+    assert run.stop_reason == "done"
+    assert run.output == {"answer": 4}
 
 
 def priced_run(name, **options):

@@ -168,7 +168,7 @@ def remove_with(options: Options):
         ({"folder": "x", "dry_run": True, "limit": 1, "keep": [], "why": "?"}, ["x", True, 1, []]),
     ],
 )
-def test_a_slip_whose_meaning_is_clear(arguments, given):
+def test_a_mistake_whose_meaning_is_clear(arguments, given):
     assert result_of(remove, json.dumps(arguments)).output == given
 
 
@@ -182,5 +182,5 @@ def test_a_slip_whose_meaning_is_clear(arguments, given):
         (remove_with, {"options": {"dryRun": True}}, "options.dryRun"),
     ],
 )
-def test_a_slip_that_could_do_harm(function, arguments, told):
+def test_a_mistake_that_could_do_harm(function, arguments, told):
     assert told in result_of(function, json.dumps(arguments)).error

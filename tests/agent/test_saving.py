@@ -27,8 +27,11 @@ def test_a_run_loads_with_the_same_trace(world, tmp_path):
     run = ToolLoopAgent(get_model(), tools=[*world.tools, world.done], **options).generate(LINE_UP)
     run.save(tmp_path / "min körning.json", label="A <fake>")
     loaded = load_run(tmp_path / "min körning.json")
-    assert (loaded.steps, loaded.messages, loaded.output) == (run.steps, run.messages, run.output)
-    assert (str(loaded), loaded._repr_html_()) == (str(run), run._repr_html_())
+    assert loaded.steps == run.steps
+    assert loaded.messages == run.messages
+    assert loaded.output == run.output
+    assert str(loaded) == str(run)
+    assert loaded._repr_html_() == run._repr_html_()
     assert "A &lt;fake&gt;" in loaded._repr_html_()
 
 
@@ -96,8 +99,11 @@ def test_format_1_opens_whole_also_as_windows_saves_it(path, tmp_path):
     run = load_run(tmp_path / "run.json")
     run.save(tmp_path / "again.json")
     again, saved = load_run(tmp_path / "again.json"), json.loads(path.read_bytes())
-    assert (again.steps, again.messages, again.label) == (run.steps, run.messages, run.label)
+    assert again.steps == run.steps
+    assert again.messages == run.messages
+    assert again.label == run.label
     for step, entry in zip(run.steps, saved["run"]["steps"], strict=True):
         assert step.request.messages == [saved["pool"][index] for index in entry["shown"]]
-        assert (step.text, vars(step.usage)) == (entry["text"], entry["usage"])
+        assert step.text == entry["text"]
+        assert vars(step.usage) == entry["usage"]
     assert "real model" in str(run)

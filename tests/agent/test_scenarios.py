@@ -190,7 +190,9 @@ def test_a_resume_goes_on_with_the_same_run(name, results_in_call_order):
     replay = Replay(name)
     ran_before = len(replay.entered)
     run, expected = replay.resume(), replay.scenario["expected"]["resume"]
-    assert (run.text, len(run.steps), run.usage.total_tokens) == (expected["text"], 2, 30)
+    assert run.text == expected["text"]
+    assert len(run.steps) == 2
+    assert run.usage.total_tokens == 30
     assert len(replay.entered) - ran_before == len(expected["executed"])
     assert replay.requests[-1]["messages"][2:] == results_in_call_order
 
@@ -198,7 +200,8 @@ def test_a_resume_goes_on_with_the_same_run(name, results_in_call_order):
 def test_the_cap_and_step_numbers_carry_on_after_approval():
     replay = Replay("approval_approve")
     run = replay.resume()
-    assert (len(run.steps), run.stopped_by) == (3, "step_count_is(3)")
+    assert len(run.steps) == 3
+    assert run.stopped_by == "step_count_is(3)"
     assert replay.stop_checks == [1, 2, 3]
     assert [request["model"] for request in replay.requests] == ["small", "default", "default"]
     assert [name for name, _ in replay.entered] == ["search", "publish", "search"]
@@ -218,7 +221,8 @@ def test_a_cap_of_zero_is_refused():
 
 def test_has_tool_call_waits_for_a_call_that_worked():
     replay = Replay("has_tool_call_invalid_call")
-    assert (len(replay.run.steps), replay.run.stopped_by) == (2, "has_tool_call('save')")
+    assert len(replay.run.steps) == 2
+    assert replay.run.stopped_by == "has_tool_call('save')"
     assert replay.entered == [("save", {"note": "moon"})]
 
 
@@ -234,7 +238,8 @@ def test_a_disobeyed_choice_is_an_ending_and_keeps_its_step(name):
 
 def test_a_truncated_call_ends_the_run():
     run = Replay("length_with_truncated_call").run
-    assert (run.stop_reason, len(run.steps)) == ("cut_off", 1)
+    assert run.stop_reason == "cut_off"
+    assert len(run.steps) == 1
 
 
 def test_a_number_in_quotes_is_accepted():

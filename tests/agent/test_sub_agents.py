@@ -30,11 +30,9 @@ def test_the_model_reads_the_text_and_the_tokens_count():
     )
     run = agent.generate("Go")
     assert run.messages[2]["content"] == "<i>Found</i>"
-    assert (len(run.steps), run.usage.total_tokens, run.steps[-1].tokens_so_far) == (
-        2,
-        2_020,
-        2_020,
-    )
+    assert len(run.steps) == 2
+    assert run.usage.total_tokens == 2_020
+    assert run.steps[-1].tokens_so_far == 2_020
     assert "Inside the sub-agent" in run._repr_html_()
     assert "<i>" not in run._repr_html_()
 
@@ -43,10 +41,12 @@ def test_an_unfinished_sub_agent_is_an_error_whose_tokens_count_at_any_depth(tmp
     agent = ToolLoopAgent(FakeModel(always("middle")), tools=[middle], stop_when=step_count_is(1))
     run = agent.generate("Go")
     assert "did not finish (step_count_is(2))" in run.steps[0].tool_results[0].error
-    assert (run.usage.total_tokens, cost_of(run.steps)) == (2_210, pytest.approx(0.00501))
+    assert run.usage.total_tokens == 2_210
+    assert cost_of(run.steps) == pytest.approx(0.00501)
     run.save(tmp_path / "run.json")
     loaded = load_run(tmp_path / "run.json")
-    assert (loaded.usage, loaded._repr_html_()) == (run.usage, run._repr_html_())
+    assert loaded.usage == run.usage
+    assert loaded._repr_html_() == run._repr_html_()
 
 
 @pytest.mark.parametrize("needs_approval", [False, True])

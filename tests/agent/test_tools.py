@@ -32,7 +32,8 @@ def result_of(arguments, name="order", **options):
 def test_the_schema_comes_from_hints_and_docstring():
     function = order.schema["function"]
     properties = function["parameters"]["properties"]
-    assert (function["name"], function["description"]) == ("order", "Order bread.")
+    assert function["name"] == "order"
+    assert function["description"] == "Order bread."
     assert function["parameters"]["required"] == ["lines"]
     assert properties["lines"]["description"] == "What to order."
     assert properties["size"] == {"default": "s", "enum": ["s", "l"], "type": "string"}

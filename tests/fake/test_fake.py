@@ -72,18 +72,20 @@ def test_the_client_is_the_real_one_and_takes_its_own_message_objects():
     result = {**RESULT, "tool_call_id": message.tool_calls[0].id}
     second = client.chat.completions.create(model="m", messages=[user("Hi"), message, result])
     assert isinstance(client, openai.OpenAI)
-    assert (first.choices[0].finish_reason, first.model) == ("tool_calls", "fake")
+    assert first.choices[0].finish_reason == "tool_calls"
+    assert first.model == "fake"
     assert second.usage.prompt_tokens > first.usage.prompt_tokens
 
 
 def test_a_limit_on_the_reply_cuts_it_off():
     create = get_client(FakeModel(["word " * 50])).chat.completions.create
     choice = create(model="m", messages=[user("Hi")], max_completion_tokens=5).choices[0]
-    assert (choice.finish_reason, len(choice.message.content)) == ("length", 20)
+    assert choice.finish_reason == "length"
+    assert len(choice.message.content) == 20
 
 
 @pytest.mark.parametrize("parts", [{"text": None}, {"tool_calls": tool_call("f")}, {"usage": 100}])
-def test_a_slip_in_a_scripted_reply_is_named(parts):
+def test_a_mistake_in_a_scripted_reply_is_named(parts):
     with pytest.raises(TypeError, match="A Reply takes"):
         Reply(**parts)
 
@@ -94,10 +96,11 @@ def run_with(faults, seed=0, **options):
 
 
 @pytest.mark.parametrize(("fault", "error"), [("broken_json", "JSON"), ("unknown_tool", "unknown")])
-def test_the_fake_recovers_from_a_slip(fault, error):
+def test_the_fake_recovers_from_a_mistake(fault, error):
     run = run_with(fault)
     assert error in run.steps[0].tool_results[0].error
-    assert (len(run.steps), "1,284,500" in run.text) == (4, True)
+    assert len(run.steps) == 4
+    assert "1,284,500" in run.text
 
 
 def test_the_other_faults():
@@ -156,7 +159,8 @@ def test_many_short_runs_are_not_an_endless_loop():
 def test_a_fake_on_a_server_is_still_labelled_and_costs_nothing(real):
     real.answer = lambda request: complete(FakeModel(["Hi"]), request.body)
     run = ToolLoopAgent(get_model()).generate("Go")
-    assert (run.steps[0].source, reset_fuse()) == ("fake", 0)
+    assert run.steps[0].source == "fake"
+    assert reset_fuse() == 0
     assert "The fake model is a small program" in run._repr_html_()
 
 

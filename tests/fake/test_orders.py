@@ -72,14 +72,17 @@ def test_orders_are_obeyed_in_turn():
 )
 def test_anything_less_than_a_plain_order_runs_nothing(prompt, said):
     calls, run = calls_for(prompt)
-    assert (calls, said in run.text) == ([], True)
+    assert calls == []
+    assert said in run.text
 
 
 def test_a_denied_order_is_not_tried_again():
     agent = ToolLoopAgent(get_model(), tools=[tool(needs_approval=True)(inspect_csv)])
     paused = agent.generate("Call inspect_csv. Call inspect_csv.")
     run = agent.resume(paused, {paused.pending[0].id: False})
-    assert (run.stop_reason, len(run.steps), "denied" in run.text) == ("answered", 2, True)
+    assert run.stop_reason == "answered"
+    assert len(run.steps) == 2
+    assert "denied" in run.text
 
 
 @settings(max_examples=150)
@@ -136,7 +139,8 @@ def test_a_doubt_never_poses_as_a_figure_and_a_placeholder_is_announced():
 
     tools = [*invoice_tools(), hand_in]
     _, doubt = calls_for("What is the total for March 2025?", tools, tool_choice="required")
-    assert (doubt.output, "'march'" in doubt.text) == (None, True)
+    assert doubt.output is None
+    assert "'march'" in doubt.text
     _, run = calls_for(TOTAL_2025, tools)
     assert run.output == {"total": 1_284_500, "average_amount": 0}
     assert "I do not know average_amount, so I put placeholders" in run.text
@@ -152,7 +156,8 @@ def test_a_result_fills_a_done_tool_and_two_years_end_in_text_without_circles():
     tools = [add, *invoice_tools(), hand_in]
     assert calls_for("Call add with a=2, b=3.", tools)[1].output == {"answer": 5}
     calls, run = calls_for("The total for 2024 and 2025?", tools, tool_choice="required")
-    assert (len(calls), "cannot put that in the fields of hand_in" in run.text) == (4, True)
+    assert len(calls) == 4
+    assert "cannot put that in the fields of hand_in" in run.text
 
 
 def test_a_long_prompt_is_answered():

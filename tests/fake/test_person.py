@@ -21,7 +21,7 @@ def keyboard(monkeypatch):
     return type_in
 
 
-def test_a_run_with_slips_on_the_way(keyboard, capsys):
+def test_a_run_with_typing_mistakes(keyboard, capsys):
     keyboard("cuont", "1", "last year", "2025", "SUM_INVOICES", "2025", "kr", "0", "That much.")
     agent = ToolLoopAgent(by_hand(), tools=invoice_tools(), stop_when=cost_exceeds(1))
     run = agent.generate("The total?")

@@ -145,7 +145,8 @@ def test_connect_asks_for_the_key_and_keeps_it_out_of_the_notebook(lab, folder, 
     expect(lab.page.locator(".jp-OutputArea")).to_contain_text("Saved. Run your notebook again")
     lab.command("docmanager:save")
     saved = (folder / "connect.ipynb").read_text(encoding="utf-8")
-    assert ("calls tools" in saved, key in saved) == (True, False)
+    assert "calls tools" in saved
+    assert key not in saved
     assert key in (folder / ".env").read_text(encoding="utf-8")
     assert server.requests[0].headers["authorization"] == f"Bearer {key}"
 

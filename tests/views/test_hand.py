@@ -13,7 +13,7 @@ BUTTON = widgets.Button | widgets.ToggleButton
 
 def parts(widget, kind):
     inner = [found for child in getattr(widget, "children", ()) for found in parts(child, kind)]
-    return [widget] * isinstance(widget, kind) + inner
+    return [widget, *inner] if isinstance(widget, kind) else inner
 
 
 def button(panel, label):
@@ -31,7 +31,7 @@ def move(panel, name, *values):
     press(button(panel, "Send"))
 
 
-def test_a_whole_run_with_a_slip(tmp_path):
+def test_a_whole_run_with_a_mistake(tmp_path):
     def clerk(model):
         return ToolLoopAgent(model, tools=invoice_tools())
 
@@ -44,13 +44,22 @@ def test_a_whole_run_with_a_slip(tmp_path):
     move(panel, "Answer", "412.")
     button(panel, "Save").click()
     saved = load_run(tmp_path / "run.json")
-    assert ([step.source for step in saved.steps], saved.text) == (["person"] * 2, "412.")
+    assert [step.source for step in saved.steps] == ["person"] * 2
+    assert saved.text == "412."
     press(button(panel, "Play again"))
-    assert (panel.run, "412" in shown(panel)) == (None, False)
+    assert panel.run is None
+    assert "412" not in shown(panel)
+
+
+def test_the_ending_appears_below_the_last_request():
+    panel = hand_panel(ToolLoopAgent, "A long question")
+    move(panel, "Answer", "Yes.")
+    assert shown(panel).index("A long question") < shown(panel).index("answered")
 
 
 def test_save_asks_before_it_replaces_a_different_run(tmp_path):
-    panel = hand_panel(ToolLoopAgent, "Hi", save_as=(path := tmp_path / "run.json"))
+    path = tmp_path / "run.json"
+    panel = hand_panel(ToolLoopAgent, "Hi", save_as=path)
     move(panel, "Answer", "First")
     button(panel, "Save").click()
     button(panel, "Save").click()
@@ -59,9 +68,11 @@ def test_save_asks_before_it_replaces_a_different_run(tmp_path):
     move(panel, "Answer", "Second")
     button(panel, "Save").click()
     button(panel, "Save").click()
-    assert ("different run" in shown(panel), load_run(path).text) == (True, "First")
+    assert "different run" in shown(panel)
+    assert load_run(path).text == "First"
     button(panel, "Replace it").click()
-    assert (load_run(path).text, list(tmp_path.iterdir())) == ("Second", [path])
+    assert load_run(path).text == "Second"
+    assert list(tmp_path.iterdir()) == [path]
 
 
 @pytest.mark.parametrize(("decision", "rows"), [("Approve", [("x" * 9_000,)]), ("Deny", [])])

@@ -49,7 +49,8 @@ def heights(axes):
 )
 def test_the_limits_plot(cost, totals, title):
     [axes] = plot_limits(5, 1000, cost).axes
-    assert (heights(axes), axes.get_title()) == (totals, title)
+    assert heights(axes) == totals
+    assert axes.get_title() == title
 
 
 def test_each_slider_redraws_the_limits_plot():
@@ -139,8 +140,10 @@ def test_the_panel_shows_cards_tokens_and_errors(world):
     assert "prompt is empty" in finished(panel)[0]
     panel.question.value = LINE_UP
     cards = finished(panel)
-    assert (len(cards), "answered" in cards[-1]) == (12, True)
-    assert (panel.meter.value, panel.meter.max) == (agent.last_run.usage.total_tokens, 30_000)
+    assert len(cards) == 12
+    assert "answered" in cards[-1]
+    assert panel.meter.value == agent.last_run.usage.total_tokens
+    assert panel.meter.max == 30_000
 
 
 def test_stop_ends_the_run_after_the_current_step():
@@ -158,8 +161,10 @@ def test_stop_ends_the_run_after_the_current_step():
     panel.stop.click()
     may_answer.set()
     panel.worker.join(30)
-    assert (agent.last_run.stop_reason, len(agent.last_run.steps)) == ("interrupted", 1)
-    assert (panel.start.disabled, panel.stop.disabled) == (False, True)
+    assert agent.last_run.stop_reason == "interrupted"
+    assert len(agent.last_run.steps) == 1
+    assert not panel.start.disabled
+    assert panel.stop.disabled
 
 
 def test_the_approval_panel_denies_by_default_and_pays_once():
@@ -177,7 +182,8 @@ def test_the_approval_panel_denies_by_default_and_pays_once():
     for panel in (first, second):
         panel.choices["call_2"].value = "Approve"
         press(panel.go_on)
-    assert (paid, first.run.text) == ([2], "Done.")
+    assert paid == [2]
+    assert first.run.text == "Done."
     assert "already resumed" in second.children[1].value
 
 
@@ -214,4 +220,5 @@ def test_stop_ends_a_wait_for_a_rate_limit(real):
     assert waiting.wait(30)
     panel.stop.click()
     panel.worker.join(30)
-    assert (agent.last_run.stop_reason, len(real.requests)) == ("interrupted", 1)
+    assert agent.last_run.stop_reason == "interrupted"
+    assert len(real.requests) == 1

@@ -85,7 +85,8 @@ def test_every_listed_model_answers_and_says_that_it_is_fake(address):
     assert [model.id for model in models] == ["fake", "fake-cheap", "fake-strong"]
     for model in models:
         answer = client.chat.completions.create(model=model.id, messages=[user(TOTAL_2025)])
-        assert (model.owned_by, answer.course_source) == ("fake", "fake")
+        assert model.owned_by == "fake"
+        assert answer.course_source == "fake"
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,9 @@ def rows(year):
 
 def test_the_data():
     amounts = [row["amount"] for row in rows(2025)]
-    assert (len(amounts), sum(amounts), min(amounts) > 0) == (412, 1_284_500, True)
+    assert len(amounts) == 412
+    assert sum(amounts) == 1_284_500
+    assert min(amounts) > 0
 
 
 @pytest.mark.parametrize(
@@ -56,7 +58,8 @@ def test_a_follow_up_question():
 
 def test_other_data_gives_other_steps_and_another_answer():
     run = ask(tools=invoice_tools(load_invoices() + euro_invoices()))
-    assert (len(run.steps), "1,334,000 kr" in run.text) == (5, True)
+    assert len(run.steps) == 5
+    assert "1,334,000 kr" in run.text
 
 
 def test_a_missing_or_failing_tool_is_admitted():
@@ -85,7 +88,8 @@ def get_total(year: int) -> dict:
 @pytest.mark.parametrize("tools", [[fetch_invoices], [fetch_invoices, add_numbers], [get_total]])
 def test_it_works_with_a_students_own_tools(tools):
     run = ask(tools=tools)
-    assert (len(run.steps), "1,284,500 kr" in run.text) == (len(tools) + 1, True)
+    assert len(run.steps) == len(tools) + 1
+    assert "1,284,500 kr" in run.text
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,8 @@ def test_a_report_holds_the_fact_and_only_sentences_that_it_read(world, model, q
 )
 def test_it_says_when_it_found_nothing(world, question):
     report = world.report_of(research_agent(get_model(), world).generate(question))
-    assert (report["summary"].startswith("I found nothing"), report["sources"]) == (True, [])
+    assert report["summary"].startswith("I found nothing")
+    assert report["sources"] == []
     assert "English" in report["summary"]
 
 
@@ -144,7 +145,8 @@ def test_only_the_strong_one_leaves_out_a_corrected_page(world):
         research_agent(get_model(m), world).generate(LINE_UP) for m in ("cheap", "strong")
     )
     assert 8 <= len(cheap.steps) <= 15
-    assert "Mira Voss" in cheap.text and "Mira Voss" in strong.text
+    assert "Mira Voss" in cheap.text
+    assert "Mira Voss" in strong.text
     assert "Glass Harbour headline" in cheap.text
     assert "Glass Harbour headline" not in strong.text
 
@@ -172,11 +174,12 @@ def test_it_reuses_a_report_when_a_student_offers_list_reports(world):
     agent = ToolLoopAgent(get_model(), tools=tools, tool_choice="required")
     first, second = agent.generate(LINE_UP), agent.generate(LINE_UP)
     assert called(first)[:2] == ["list_reports", "web_search"]
-    assert (called(second), second.output) == (["list_reports", "done"], first.output)
+    assert called(second) == ["list_reports", "done"]
+    assert second.output == first.output
 
 
 @pytest.mark.parametrize("fault", ["broken_json", "unknown_tool"])
-def test_it_recovers_from_a_slip(world, fault):
+def test_it_recovers_from_a_mistake(world, fault):
     run = research_agent(get_model(faults=fault), world).generate(LINE_UP)
     assert len(world.report_of(run)["sources"]) == 5
 

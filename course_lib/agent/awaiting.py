@@ -1,0 +1,57 @@
+"""Runs async functions and generators to their end, so that the loop itself needs no `await`."""
+
+import asyncio
+import inspect
+from collections.abc import AsyncIterator, Awaitable, Coroutine, Iterator
+from functools import cache
+from itertools import islice
+from threading import Thread
+from typing import Any
+
+from course_lib.browser import IN_BROWSER
+
+MAX_ITEMS = 100_000  # from a generator, which may be endless
+
+
+def finished(output: Any) -> Any:
+    """The result of an async function, or a generator's items as a list. Others are unchanged."""
+    if isinstance(output, str | int):  # by far the most usual, and the checks below are slow
+        return output
+    while inspect.isawaitable(output) or isinstance(output, AsyncIterator):
+        output = _result_of(_awaited(output))
+    if isinstance(output, Iterator):
+        output = list(islice(output, MAX_ITEMS + 1))
+        if len(output) > MAX_ITEMS:
+            raise ValueError(f"It gave over {MAX_ITEMS:,} items, so none is shown. Ask for fewer.")
+    return output
+
+
+async def _awaited(output: Awaitable[Any] | AsyncIterator[Any]) -> Any:
+    if not isinstance(output, AsyncIterator):
+        return await output
+    items = []
+    async for item in output:
+        items.append(item)
+        if len(items) > MAX_ITEMS:
+            break
+    return iter(items)
+
+
+def _result_of(work: Coroutine[Any, Any, Any]) -> Any:
+    if IN_BROWSER:
+        from pyodide.ffi import run_sync
+
+        return run_sync(work)
+    future = asyncio.run_coroutine_threadsafe(work, _event_loop())
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # after an interrupt
+
+
+@cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    # A kernel's own loop is busy with the cell. One lasting loop lets a tool keep its connections.
+    loop = asyncio.new_event_loop()
+    Thread(target=loop.run_forever, daemon=True).start()
+    return loop
