@@ -8,24 +8,36 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+_ALREADY_IN_AN_SDIST = ("pyproject.toml", "hatch_build.py", "LICENSE")
+
 
 class CourseFiles(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._folder = TemporaryDirectory()
         if version == "editable":
             return
-        # The real course_lib/__init__.py imports packages that a build does not have.
-        sys.modules["course_lib"] = ModuleType("course_lib")
-        sys.modules["course_lib"].__path__ = [str(Path(self.root, "course_lib"))]
-        from course_lib.teacher.handout.sources import ORIGINALS, gather, is_handout
-
-        place = "course_lib/course_files/" if self.target_name == "wheel" else ""
-        root = Path(self.root)
-        files = {ORIGINALS: (root / ORIGINALS).read_bytes()} if is_handout(root) else gather(root)
+        is_wheel = self.target_name == "wheel"
+        files = _course_files(Path(self.root))
         for number, (name, data) in enumerate(files.items()):
-            (path := Path(self._folder.name, str(number))).write_bytes(data)
-            if place or name not in ("pyproject.toml", "hatch_build.py", "LICENSE"):
-                build_data["force_include"][str(path)] = place + name
+            if not is_wheel and name in _ALREADY_IN_AN_SDIST:
+                continue
+            temporary_file = Path(self._folder.name, str(number))
+            temporary_file.write_bytes(data)
+            place = f"course_lib/course_files/{name}" if is_wheel else name
+            build_data["force_include"][str(temporary_file)] = place
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._folder.cleanup()
+
+
+def _course_files(root: Path) -> dict[str, bytes]:
+    # The real course_lib/__init__.py imports packages that a build does not have.
+    # So an empty package takes its place, and only the modules that we need are loaded.
+    package = ModuleType("course_lib")
+    package.__path__ = [str(root / "course_lib")]
+    sys.modules["course_lib"] = package
+    from course_lib.teacher.handout.sources import ORIGINALS, gather, is_handout
+
+    if is_handout(root):
+        return {ORIGINALS: (root / ORIGINALS).read_bytes()}
+    return gather(root)

@@ -33,13 +33,15 @@ def need(extra: str) -> None:
 
 
 def install(extra: str) -> bool:
-    wanted = [f"{r.name}[{','.join(r.extras)}]{r.specifier}" for r in _requirements(extra)]
-    command = [sys.executable, "-m", "pip", "install", *(w.replace("[]", "") for w in wanted)]
+    """Install these packages, and return whether that worked."""
+    requirements = _requirements(extra)
     uv = os.environ.get("UV")  # `uv run` sets it, and the launchers use `uv run`.
     project = LIBRARY.parent  # the one that this Python belongs to, wherever the command is typed
     if uv and (project / "uv.lock").exists():
         options = ["--frozen", "--inexact", "--no-dev", "--no-install-project"]
         command = [uv, "sync", *options, "--project", str(project), "--extra", extra]
+    else:
+        command = [sys.executable, "-m", "pip", "install", *map(str, requirements)]
     return subprocess.call(command) == 0
 
 
@@ -47,5 +49,10 @@ def _requirements(extra: str) -> list[Requirement]:
     known = metadata.metadata(_PACKAGE).get_all("Provides-Extra", [])
     if extra not in known:
         raise ValueError(f"There is no extra {extra!r:.60}. Choose from: {', '.join(known)}.")
-    every = map(Requirement, metadata.requires(_PACKAGE) or ())
-    return [r for r in every if r.marker and f'extra == "{extra}"' in str(r.marker)]
+    requirements = []
+    for line in metadata.requires(_PACKAGE) or []:
+        requirement = Requirement(line)
+        if f'extra == "{extra}"' in str(requirement.marker):
+            requirement.marker = None  # With this marker, pip would skip the package.
+            requirements.append(requirement)
+    return requirements

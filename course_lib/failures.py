@@ -12,7 +12,8 @@ Error = TypeVar("Error", bound=BaseException)
 
 def expected(error: Error) -> Error:
     """The same exception, marked for a notebook or a terminal to show briefly."""
-    vars(error)["_render_traceback_"] = partial(_lines, error)  # IPython looks for this name.
+    # IPython documents this method, as the way for an exception to replace its traceback.
+    vars(error)["_render_traceback_"] = partial(_lines, error)
     _hook_into_terminal()
     return error
 
@@ -26,16 +27,26 @@ class Expected(Exception):
 
 
 def _lines(error: BaseException) -> list[str]:
-    message = f"{type(error).__name__}: {str(error) or 'You stopped it.'}"
-    lines = [line for part in message.splitlines() for line in textwrap.wrap(part, 100)]
-    frames = traceback.walk_tb(error.__traceback__)
-    own = [(frame, line) for frame, line in frames if frame.f_globals.get("__name__") == "__main__"]
-    for place in traceback.StackSummary.extract(own[:1]):
-        lines.append(f"It happened at line {place.lineno}: {place.line or '':.75}")
+    """What is shown in place of a traceback."""
+    text = str(error) or "You stopped it."  # A KeyboardInterrupt has no message.
+    lines = []
+    for paragraph in f"{type(error).__name__}: {text}".splitlines():
+        lines += textwrap.wrap(paragraph, 100)
+    place = _place_in_users_code(error)
+    if place is not None:
+        code = place.line or ""
+        lines.append(f"It happened at line {place.lineno}: {code:.75}")
     return lines + getattr(error, "__notes__", [])
 
 
-@cache
+def _place_in_users_code(error: BaseException) -> traceback.FrameSummary | None:
+    for frame, line_number in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals.get("__name__") == "__main__":
+            return traceback.StackSummary.extract([(frame, line_number)])[0]
+    return None
+
+
+@cache  # so that it runs only once
 def _hook_into_terminal() -> None:
     usual = sys.excepthook
 

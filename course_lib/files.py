@@ -36,7 +36,7 @@ def is_junk(name: str) -> bool:
 
 
 def write_whole(path: Path, data: bytes, *, private: bool = False) -> None:
-    """If this is stopped midway, or fails, the old file is still there.
+    """Write a file in one step. If this is stopped or fails, the old file is still there.
 
     A file keeps its permissions, a link stays a link, and a read-only file is refused.
     """
@@ -60,7 +60,8 @@ def is_read_only(path: Path) -> bool:
     if not path.exists():
         return False
     # An administrator may write to any file, so the file's own flag counts too.
-    return not os.access(path, os.W_OK) or not path.stat().st_mode & stat.S_IWUSR
+    has_write_flag = bool(path.stat().st_mode & stat.S_IWUSR)
+    return not has_write_flag or not os.access(path, os.W_OK)
 
 
 def keep_copy(path: Path, mark: str, folder: Path | None = None) -> Path:
@@ -80,7 +81,7 @@ def keep_copy(path: Path, mark: str, folder: Path | None = None) -> Path:
 
 
 def write_files(files: dict[str, bytes], folder: Path) -> None:
-    """For a new or temporary folder, where there is nothing to lose."""
+    """Write files into a new or temporary folder. No copy is kept of a file that is there."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in files.items():
         path = folder / name
@@ -90,20 +91,22 @@ def write_files(files: dict[str, bytes], folder: Path) -> None:
 
 
 def zipped(files: dict[str, bytes]) -> bytes:
-    """The same files always give the same zip. A Mac can start a .command file from it."""
+    """A zip of the files. The same files always give the same bytes."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, data in sorted(files.items()):
             entry = zipfile.ZipInfo(name)
             entry.create_system = 3  # Unix, or the permissions would be ignored
-            entry.external_attr = (0o100755 if name.endswith(".command") else 0o100644) << 16
+            # A Mac starts a .command file only if it is executable.
+            permissions = 0o755 if name.endswith(".command") else 0o644
+            entry.external_attr = (stat.S_IFREG | permissions) << 16  # where a zip keeps them
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
     return packed.getvalue()
 
 
 @contextmanager
 def _errors_naming(path: Path) -> Iterator[None]:
-    """Python's own error names no file when the disk is full, and else our draft."""
+    """Make an OSError name `path`. Python's own names our draft, or no file at all."""
     try:
         yield
     except OSError as error:

@@ -21,9 +21,12 @@ def test_the_lock_names_only_pypi():
 
 
 PLATFORMS = [
-    *("x86_64-apple-darwin", "aarch64-apple-darwin"),
-    *("x86_64-pc-windows-msvc", "aarch64-pc-windows-msvc"),
-    *("x86_64-manylinux_2_28", "aarch64-manylinux_2_28"),
+    "x86_64-apple-darwin",
+    "aarch64-apple-darwin",
+    "x86_64-pc-windows-msvc",
+    "aarch64-pc-windows-msvc",
+    "x86_64-manylinux_2_28",
+    "aarch64-manylinux_2_28",
 ]
 
 
@@ -32,7 +35,8 @@ PLATFORMS = [
 @pytest.mark.parametrize("python", ["3.11", "3.12", "3.13"])
 def test_every_package_has_a_wheel(platform, python, tmp_path):
     """`uv sync` would try only the Python that runs the test."""
-    uv, pins = find_uv_bin(), tmp_path / "pins.txt"
+    uv = find_uv_bin()
+    pins = tmp_path / "pins.txt"
     is_windows_on_arm = platform == "aarch64-pc-windows-msvc"
     extras = [] if is_windows_on_arm else ["--all-extras"]
     student = ["--no-dev", "--no-emit-project", *extras]

@@ -1,4 +1,8 @@
-"""Reads `class.toml`, where an instructor makes the class their own."""
+"""Reads `class.toml`, where an instructor describes their class.
+
+`_TopTable` and `_AssignmentTable` say what each key may hold. The build of a wheel imports this
+file, so every package that it imports must also be in build-system.requires, in pyproject.toml.
+"""
 
 import re
 import tomllib
@@ -7,12 +11,20 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+
+from course_lib.files import decode_text
 
 NAME = "class.toml"
-MAX_BYTES, MAX_TEXT = 100_000, 100
+DEFAULT_TITLE = "LLM agents, from the loop up"
+MAX_BYTES = 100_000
+MAX_TEXT = 100  # characters in a title or a name
+MAX_GRADE = 1_000
 MAX_MANUAL_POINTS = 1_000
 END_OF_DAY = time(23, 59, 59)
+# The message about a wrong value shows the example for its key.
 _EXAMPLES = {
     "title": '"AI for developers"',
     "teacher": '"Ada Lovelace"',
@@ -21,8 +33,6 @@ _EXAMPLES = {
     "extra_files": '["notebooks/intro.ipynb"]',
     "scale": "[1, 10]",
     "assignments": '{ week1 = { exercises = ["one_call"] } }',
-}
-_ASSIGNMENT_EXAMPLES = {
     "due": "2027-02-01, or 2027-02-01 17:00:00",
     "exercises": '["one_call", "limits"]',
     "manual_points": "10",
@@ -38,6 +48,7 @@ class Assignment:
 
     @property
     def deadline(self) -> str:
+        """The due date as text, such as "8 February 2027, 17:00", or "" if there is none."""
         if self.due is None:
             return ""
         clock = "" if self.due.time() == END_OF_DAY else f", {self.due:%H:%M}"
@@ -45,13 +56,13 @@ class Assignment:
 
     @property
     def when(self) -> str:
-        """To follow its name."""
+        """Text such as ", due 1 February 2027", or "" if there is no due date."""
         return f", due {self.deadline}" if self.due else ""
 
 
 @dataclass(frozen=True)
 class ClassFile:
-    title: str = "LLM agents, from the loop up"
+    title: str = DEFAULT_TITLE
     teacher: str = ""
     lessons: tuple[str, ...] | None = None  # None for all
     pages: str = ""
@@ -61,29 +72,24 @@ class ClassFile:
 
 
 def read_class_file(folder: Path) -> ClassFile:
+    path = folder / NAME
     if (folder / f"{NAME}.txt").exists():
-        raise ValueError(f"{folder / NAME}.txt is not read. Save it as {NAME}, with no .txt.")
-    return parse_class_file((folder / NAME).read_bytes() if (folder / NAME).exists() else b"")
+        raise ValueError(f"{path}.txt is not read. Save it as {NAME}, with no .txt.")
+    if not path.exists():
+        return ClassFile()
+    return parse_class_file(path.read_bytes())
 
 
 def parse_class_file(data: bytes) -> ClassFile:
-    given = _Table(_toml(data), _EXAMPLES)
-    lessons = given.items("lessons", str | int)
-    if lessons == []:
-        refuse("lessons", "The list is empty. Name a lesson, or remove the line to get them all.")
-    scale = given.items("scale", int | float)
-    if scale is not None and not (len(scale) == 2 and 0 <= scale[0] < scale[1] <= 1_000):
-        given.show_how("scale", "Give the lowest grade and then the highest, from 0 to 1000.")
-    assignments = (given.get("assignments", dict) or {}).items()
-    pages = given.get("pages", str)
+    top = _validated(_TopTable, _parse_toml(data))
     return ClassFile(
-        title=given.text("title") or ClassFile.title,
-        teacher=given.text("teacher"),
-        lessons=(lessons and tuple(str(lesson).strip().lower() for lesson in lessons)) or None,
-        pages=_path("pages", pages) if pages else "",
-        extra_files=tuple(_path("extra_files", p) for p in given.items("extra_files", str) or ()),
-        scale=(scale[0], scale[1]) if scale else None,
-        assignments=[_assignment(name, table) for name, table in assignments],
+        title=top.title or DEFAULT_TITLE,
+        teacher=top.teacher,
+        lessons=tuple(map(str, top.lessons)) if top.lessons else None,
+        pages=top.pages,
+        extra_files=tuple(top.extra_files),
+        scale=(top.scale[0], top.scale[1]) if top.scale else None,
+        assignments=[_assignment(name, table) for name, table in top.assignments.items()],
     )
 
 
@@ -92,94 +98,177 @@ def refuse(key: str, problem: str) -> NoReturn:
 
 
 def advice_from(name: str, choices: Collection[str]) -> str:
+    """A sentence that names the choice most like `name`, or else all the choices."""
     close = get_close_matches(name, choices, n=1)
     return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(choices)}."
 
 
-def _toml(data: bytes) -> dict[str, Any]:
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"{NAME} is over the limit of {MAX_BYTES // 1_000} kB. Shorten it.")
-    try:
-        return tomllib.loads(text := data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise ValueError(f"{NAME} is not saved as UTF-8. Save it again as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        number = re.search(r"line (\d+)", str(error))
-        line = text.rstrip().split("\n")[: int(number[1]) if number else None][-1].strip()
-        key = line.partition("=")[0].strip().lower()
-        example = (_EXAMPLES | _ASSIGNMENT_EXAMPLES).get(key)
-        raise ValueError(
-            f"{NAME} cannot be read: {error}.\n  {line:.200}\n"
-            + (f"Write it like this: {key} = {example}\n" if example else "")
-            + 'Give each key once. Put text in straight quotes ("), and use / in paths.'
-        ) from None
+class _Table(BaseModel):
+    # Strict, so that `true` is not read as the number 1.
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
 
-class _Table:
-    """The keys of one table, whatever their letter case."""
+class _TopTable(_Table):
+    """The keys at the top of the file."""
 
-    def __init__(self, values: dict[str, Any], examples: dict[str, str], place: str = "") -> None:
-        self._values = {key.lower().replace("-", "_"): value for key, value in values.items()}
-        self._examples, self._place = examples, place
-        if len(self._values) < len(values):
-            refuse(place.rstrip(".") or "at the top", "A key is given twice. Remove one.")
-        for key in (key for key in self._values if key not in examples):
-            advice = advice_from(key, examples)
-            if key in _EXAMPLES:
-                advice = "Move it up, above the first line that starts with [."
-            elif key in _ASSIGNMENT_EXAMPLES:
-                advice = "Put it under a line such as [assignments.week1]."
-            refuse(place + key, f"There is no such key here. {advice}")
+    title: str = ""
+    teacher: str = ""
+    lessons: list[str | int] = []
+    pages: str = ""
+    extra_files: list[str] = []
+    scale: list[int | float] = []
+    assignments: dict[str, Any] = {}  # `_assignment` checks each one.
 
-    def show_how(self, key: str, problem: str = "This value does not fit.") -> NoReturn:
-        refuse(self._place + key, f"{problem} Write it like this: {key} = {self._examples[key]}")
+    @field_validator("title", "teacher")
+    @classmethod
+    def one_short_line(cls, text: str) -> str:
+        line = " ".join(text.split())
+        if len(line) > MAX_TEXT:
+            raise ValueError(f"It is over {MAX_TEXT} characters, too long for a slide. Shorten it.")
+        return line
 
-    def get(self, key: str, kind: Any) -> Any:
-        value = self._values.get(key)
-        if value is not None and (not isinstance(value, kind) or isinstance(value, bool)):
-            self.show_how(key)
-        return value
+    @field_validator("lessons")
+    @classmethod
+    def at_least_one_lesson(cls, lessons: list[str | int]) -> list[str]:
+        if not lessons:
+            raise ValueError("The list is empty. Name a lesson, or remove the line to get all.")
+        return [str(lesson).strip().lower() for lesson in lessons]
 
-    def items(self, key: str, kind: Any) -> list[Any] | None:
-        items: list[Any] | None = self.get(key, list)
-        if any(not isinstance(item, kind) or isinstance(item, bool) for item in items or ()):
-            self.show_how(key)
-        return items
+    @field_validator("pages")
+    @classmethod
+    def blank_or_a_path(cls, text: str) -> str:
+        return _path_inside_course(text) if text else ""
 
-    def text(self, key: str) -> str:
-        text = " ".join((self.get(key, str) or "").split())
-        if len(text) > MAX_TEXT:
-            refuse(key, f"It is over {MAX_TEXT} characters, which no slide can hold. Shorten it.")
-        return text
+    @field_validator("extra_files")
+    @classmethod
+    def paths(cls, texts: list[str]) -> list[str]:
+        return [_path_inside_course(text) for text in texts]
+
+    @field_validator("scale")
+    @classmethod
+    def lowest_then_highest(cls, scale: list[float]) -> list[float]:
+        if len(scale) == 2 and 0 <= scale[0] < scale[1] <= MAX_GRADE:
+            return scale
+        raise ValueError(f"Give the lowest grade and then the highest, from 0 to {MAX_GRADE}.")
+
+
+class _AssignmentTable(_Table):
+    """The keys under a line such as [assignments.week1]."""
+
+    due: datetime | None = None
+    exercises: list[str] = []
+    manual_points: int | float = 0
+
+    @field_validator("due", mode="before")
+    @classmethod
+    def date_with_a_time(cls, due: object) -> object:
+        if isinstance(due, str):
+            due = _parse_date(due.strip())
+        if isinstance(due, datetime):
+            if due.tzinfo:
+                raise ValueError("Give the time on your platform's clock, with no time zone.")
+            return due
+        if isinstance(due, date):
+            return datetime.combine(due, END_OF_DAY)
+        return due
+
+    @field_validator("exercises")
+    @classmethod
+    def at_least_one_exercise(cls, exercises: list[str]) -> list[str]:
+        if not exercises:
+            raise ValueError("The list is empty.")
+        return exercises
+
+    @field_validator("manual_points")
+    @classmethod
+    def within_the_limit(cls, points: float) -> float:
+        if not 0 <= points <= MAX_MANUAL_POINTS:
+            raise ValueError(f"It must be from 0 to {MAX_MANUAL_POINTS}.")
+        return points
 
 
 def _assignment(name: str, values: object) -> Assignment:
-    if not isinstance(values, dict) or not 0 < len(name) <= MAX_TEXT or not name.isprintable():
+    has_short_name = 0 < len(name) <= MAX_TEXT and name.isprintable()
+    if not has_short_name or not isinstance(values, dict):
         refuse("assignments", "Give each a short name, in a line such as [assignments.week1].")
-    given = _Table(values, _ASSIGNMENT_EXAMPLES, f"assignments.{name}.")
-    due = given.get("due", str | date)
-    if isinstance(due, str):
-        try:
-            due = (datetime if ":" in due else date).fromisoformat(due.strip())
-        except ValueError:
-            given.show_how("due", "This is not a date with its year first.")
-    if due and not isinstance(due, datetime):
-        due = datetime.combine(due, END_OF_DAY)
-    if due and due.tzinfo:
-        given.show_how("due", "Give the time on your platform's clock, with no time zone.")
-    exercises = given.items("exercises", str)
-    if exercises == []:
-        given.show_how("exercises", "The list is empty.")
-    manual_points = given.get("manual_points", int | float) or 0
-    if not 0 <= manual_points <= MAX_MANUAL_POINTS:
-        given.show_how("manual_points", f"It must be from 0 to {MAX_MANUAL_POINTS}.")
-    return Assignment(name, tuple(exercises or ()), due, manual_points)
+    table = _validated(_AssignmentTable, values, place=f"assignments.{name}")
+    return Assignment(name, tuple(table.exercises), table.due, table.manual_points)
 
 
-def _path(key: str, text: str) -> str:
-    path = PureWindowsPath(text.strip())  # It takes both / and \.
+def _parse_date(text: str) -> date:
+    try:
+        return datetime.fromisoformat(text) if ":" in text else date.fromisoformat(text)
+    except ValueError:
+        raise ValueError("This is not a date with its year first.") from None
+
+
+def _path_inside_course(text: str) -> str:
     if not text.isprintable():
-        refuse(key, f"{text!r} holds a special character. Write / in place of \\.")
+        raise ValueError(f"{text!r} holds a special character. Write / in place of \\.")
+    path = PureWindowsPath(text.strip())  # It accepts both / and \.
     if path.anchor or not path.parts or ".." in path.parts or text.startswith("~"):
-        refuse(key, f"{text!r} is not inside the course folder. Copy it there, and name the copy.")
+        raise ValueError(
+            f"{text!r} is not inside the course folder. Copy it there, and name the copy."
+        )
     return path.as_posix()
+
+
+_SomeTable = TypeVar("_SomeTable", bound=_Table)
+
+
+def _validated(kind: type[_SomeTable], typed: dict[str, Any], place: str = "") -> _SomeTable:
+    """The table at `place` in the file. Its first mistake is refused, with the key and the fix."""
+    values = {key.lower().replace("-", "_"): value for key, value in typed.items()}
+    if len(values) < len(typed):
+        refuse(place or "at the top", "A key is given twice. Remove one.")
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        mistake = error.errors()[0]
+
+    key = str(mistake["loc"][0])
+    if mistake["type"] == "extra_forbidden":
+        problem = f"There is no such key here. {_advice_on_unknown_key(key, kind)}"
+    elif mistake["type"] == "value_error":  # raised by one of our validators
+        problem = f"{mistake['ctx']['error']} {_how_to_write(key)}"
+    else:
+        problem = f"This is the wrong kind of value. {_how_to_write(key)}"
+    refuse(f"{place}.{key}" if place else key, problem)
+
+
+def _advice_on_unknown_key(key: str, kind: type[_Table]) -> str:
+    if key in _TopTable.model_fields:
+        return "Move it up, above the first line that starts with [."
+    if key in _AssignmentTable.model_fields:
+        return "Put it under a line such as [assignments.week1]."
+    return advice_from(key, kind.model_fields)
+
+
+def _how_to_write(key: str) -> str:
+    return f"Write it like this: {key} = {_EXAMPLES[key]}"
+
+
+def _parse_toml(data: bytes) -> dict[str, Any]:
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"{NAME} is over the limit of {MAX_BYTES // 1_000} kB. Shorten it.")
+    text = decode_text(data, NAME)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        line = _line_of(error, text)
+        message = [f"{NAME} cannot be read: {error}.", f"  {line:.200}"]
+        key = line.partition("=")[0].strip().lower()
+        if key in _EXAMPLES:
+            message.append(_how_to_write(key))
+        message.append('Give each key once. Put text in straight quotes ("), and use / in paths.')
+        raise ValueError("\n".join(message)) from None
+
+
+def _line_of(error: tomllib.TOMLDecodeError, text: str) -> str:
+    """The line with the mistake. Before Python 3.14, its number is only in the error's message."""
+    lines = text.rstrip().split("\n")
+    match = re.search(r"line (\d+)", str(error))
+    if match is None:  # The mistake is at the end of the file.
+        return lines[-1].strip()
+    number = min(int(match[1]), len(lines))
+    return lines[number - 1].strip()

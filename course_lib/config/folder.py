@@ -5,6 +5,7 @@ from pathlib import Path
 from course_lib.browser import DRIVE, IN_BROWSER
 
 LIBRARY = Path(__file__).parents[1]
+# A folder that holds any of these is a copy of the course.
 _SIGNS = ("course_lib", "class.toml", "exercises/assigned.txt", "solutions/assigned.txt")
 
 

@@ -7,7 +7,7 @@ KERNEL = "agents-course"
 
 
 def own_kernel() -> dict[str, str]:
-    """How a notebook asks for that kernel. It is empty unless that kernel is this Python."""
+    """The `kernelspec` of a notebook that uses that kernel, or {} if it is not this Python."""
     from jupyter_client.kernelspec import NoSuchKernel, get_kernel_spec
 
     try:

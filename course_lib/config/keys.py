@@ -9,6 +9,9 @@ _ONE_WORD = re.compile(r"[A-Za-z][a-z]{,13}")
 _NEARBY = 30  # characters on each side
 _END_OF_TEXT = re.compile(r'[\n"\\]')  # of a line, or of a string in JSON
 _NAMES_A_KEY = re.compile(r"(?i)(?:key|token|secret|password|bearer)(?![a-z])")
+# A streamed reply comes one word at a time, and such a piece starts with a quote and a space.
+_ENDS_WITH_A_WORD = re.compile(r'[\w,"] [A-Za-z]*\Z')  # "Do not bring "
+_STARTS_WITH_A_WORD = re.compile(r"[a-z]*,? \w")  # " made of glass"
 _known: frozenset[str] = frozenset()
 
 
@@ -31,10 +34,10 @@ def _hidden_unless_in_a_sentence(word: re.Match[str]) -> str:
     """The word stays if it stands beside other words, and none of them says that it is a key."""
     before = word.string[max(0, word.start() - _NEARBY) : word.start()]
     after = word.string[word.end() : word.end() + _NEARBY]
-    # A streamed reply comes one word at a time, and such a piece starts with a space.
-    follows_a_word = re.search(r'[\w,"] [A-Za-z]*\Z', before)
-    precedes_a_word = re.match(r"[a-z]*,? \w", after)
-    neighbours = f"{_END_OF_TEXT.split(before)[-1]} {_END_OF_TEXT.split(after)[0]}"
-    if (follows_a_word or precedes_a_word) and not _NAMES_A_KEY.search(neighbours):
+    is_in_a_sentence = _ENDS_WITH_A_WORD.search(before) or _STARTS_WITH_A_WORD.match(after)
+    same_line_before = _END_OF_TEXT.split(before)[-1]
+    same_line_after = _END_OF_TEXT.split(after)[0]
+    is_called_a_key = _NAMES_A_KEY.search(f"{same_line_before} {same_line_after}")
+    if is_in_a_sentence and not is_called_a_key:
         return word[0]
     return HIDDEN

@@ -7,8 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from dotenv.parser import Binding, parse_stream
-
+from course_lib.config.env_file import EnvLine, read_env_file
 from course_lib.config.folder import course_folder
 from course_lib.config.keys import remember_key
 from course_lib.failures import Expected
@@ -17,11 +16,25 @@ from course_lib.files import write_whole
 # python-dotenv's own switch. The tests set it, so that nobody's .env can put them online.
 IGNORE_DOTENV = "PYTHON_DOTENV_DISABLED"
 NAMES = (
-    *("COURSE_MODEL", "COURSE_STRONG_MODEL", "COURSE_BASE_URL", "COURSE_API_KEY"),
-    *("COURSE_TOKEN_FUSE", "COURSE_SEARCH", "COURSE_DATABASE_URL", "OPENAI_BASE_URL"),
-    *("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY"),
-    *("TAVILY_API_KEY", "COURSE_TEMPERATURE", "COURSE_MAX_REPLY_TOKENS"),
+    "COURSE_MODEL",
+    "COURSE_STRONG_MODEL",
+    "COURSE_BASE_URL",
+    "COURSE_API_KEY",
+    "COURSE_TEMPERATURE",
+    "COURSE_MAX_REPLY_TOKENS",
+    "COURSE_TOKEN_FUSE",
+    "COURSE_SEARCH",
+    "COURSE_DATABASE_URL",
+    "OPENAI_BASE_URL",
+    "OPENAI_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "GEMINI_API_KEY",
+    "OPENROUTER_API_KEY",
+    "TAVILY_API_KEY",
 )
+_WHOLE_NUMBER = re.compile(r"[0-9]+([,_ ][0-9]{3})*")  # 5000, 5,000, 5_000 or 5 000
+_LOGIN_IN_URL = re.compile(r"//(.+:.+)@")  # "me:password" in postgresql://me:password@host/db
+_ENDINGS_OF_SECRETS = ("API_KEY", "_TOKEN", "_SECRET", "_SECRET_KEY")
 
 
 class SettingsError(Expected, ValueError):
@@ -30,20 +43,26 @@ class SettingsError(Expected, ValueError):
 
 def setting(name: str) -> str | None:
     """A setting's value, or None if it is unset or blank."""
-    value = os.environ[name] if name in os.environ else _saved_settings().get(name)
-    return (value or "").strip() or None
+    value = os.environ.get(name)
+    if value is None:
+        value = _saved_settings().get(name, "")
+    return value.strip() or None
 
 
 def token_setting(name: str) -> int | None:
     text = setting(name)
-    if text and not re.fullmatch(r"[0-9]+([,_ ][0-9]{3})*", text):
+    if text is None:
+        return None
+    if not _WHOLE_NUMBER.fullmatch(text):
         raise SettingsError(f"{name} must be a whole number of tokens, such as 5000.")
-    return int(re.sub(r"\D", "", text)) if text else None
+    return int(re.sub(r"\D", "", text))
 
 
 def key_setting(variable: str) -> str | None:
     key = setting(variable)
-    if key and not (key.isascii() and key.isprintable() and " " not in key):
+    if key is None:
+        return None
+    if " " in key or not key.isascii() or not key.isprintable():
         raise SettingsError(
             f"{variable} holds a space or a special character, such as a curly quote. "
             "Paste the key again, with nothing around it."
@@ -53,15 +72,17 @@ def key_setting(variable: str) -> str | None:
 
 
 def remember_all_keys() -> None:
-    """Also those that are not in use: a tool can read a file, or the environment."""
+    """Have every key hidden, even an unused one: a tool can read `.env` or the environment."""
     values = list(os.environ.items())
-    with suppress(SettingsError):  # It is for `setting` to complain of the file.
-        values += [(line.key or "", line.value or "") for line in saved_lines()]
+    with suppress(SettingsError):  # `setting` reports a file that cannot be read.
+        values += [(line.name, line.value) for line in saved_lines()]
     for name, value in values:
-        if name.upper().endswith(("API_KEY", "_TOKEN", "_SECRET", "_SECRET_KEY")):
+        if name.upper().endswith(_ENDINGS_OF_SECRETS):
             remember_key(value.strip())
-        elif name.upper().endswith("DATABASE_URL") and (login := re.search("//(.+:.+)@", value)):
-            remember_key(login[1])
+        elif name.upper().endswith("DATABASE_URL"):
+            login = _LOGIN_IN_URL.search(value)
+            if login:
+                remember_key(login[1])
 
 
 def given_names() -> list[str]:
@@ -77,22 +98,24 @@ def dotenv_path() -> Path | None:
     return path if path.is_file() else None
 
 
-def saved_lines(path: Path | None = None) -> list[Binding]:
-    path = path or dotenv_path()
-    if path is None or not path.exists():
+def saved_lines() -> list[EnvLine]:
+    """The lines of the `.env` file that is in use."""
+    path = dotenv_path()
+    return _lines_of(path) if path else []
+
+
+def _lines_of(path: Path) -> list[EnvLine]:
+    if not path.exists():
         return []
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            return list(parse_stream(file))
-    except UnicodeDecodeError:
-        raise SettingsError(
-            f"{path} is not saved as UTF-8. Open it in an editor and save it again as UTF-8."
-        ) from None
+        return read_env_file(path)
+    except ValueError as error:
+        raise SettingsError(str(error)) from None
 
 
 def _saved_settings() -> dict[str, str]:
-    # A blank line from the example must not undo a value that was typed above it.
-    return {line.key.upper(): line.value for line in saved_lines() if line.key and line.value}
+    # A blank value from .env.example must not undo a value that was typed above it.
+    return {line.name: line.value for line in saved_lines() if line.name and line.value}
 
 
 def save_settings(new: Mapping[str, str]) -> tuple[Path, list[str]]:
@@ -102,31 +125,43 @@ def save_settings(new: Mapping[str, str]) -> tuple[Path, list[str]]:
     Returns the file, and those names.
     """
     path = course_folder() / ".env"
-    old_lines = saved_lines(path)
-    old_values = {line.key.upper(): line.value for line in old_lines if line.key}
-    earlier_keys: dict[str, str] = {}
-    for line in old_lines:
-        name = (line.key or "").upper()
-        if name in new and name.endswith("API_KEY") and line.value and line.value != new[name]:
-            earlier_keys[_free_name(name, line.value, old_values | earlier_keys)] = line.value
-
+    old_lines = _lines_of(path)
+    earlier_keys = _replaced_keys(old_lines, new)
     values = {**earlier_keys, **new}
-    kept = [line.original.string for line in old_lines if (line.key or "").upper() not in values]
-    lines = [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
-    text = "\n".join(["".join(kept).rstrip(), *lines]).lstrip() + "\n"
+    kept_text = "".join(line.text for line in old_lines if line.name not in values)
+    lines = [kept_text.rstrip()]
+    for name, value in values.items():
+        lines.append(f"{name}={json.dumps(value, ensure_ascii=False)}")
+    text = "\n".join(lines).lstrip() + "\n"
     write_whole(path, text.encode(), private=True)
     return path, list(earlier_keys)
 
 
-def _free_name(variable: str, key: str, taken: Mapping[str, str | None]) -> str:
+def _replaced_keys(old_lines: list[EnvLine], new: Mapping[str, str]) -> dict[str, str]:
+    """Each key that `new` replaces, under a name such as EARLIER_1_OPENAI_API_KEY."""
+    old_values = {line.name: line.value for line in old_lines}
+    replaced: dict[str, str] = {}
+    for line in old_lines:
+        holds_a_key = line.name.endswith("API_KEY") and line.value != ""
+        is_replaced = line.name in new and new[line.name] != line.value
+        if holds_a_key and is_replaced:
+            name = _name_for_earlier_key(line, taken=old_values | replaced)
+            replaced[name] = line.value
+    return replaced
+
+
+def _name_for_earlier_key(line: EnvLine, taken: Mapping[str, str]) -> str:
+    """The first such name that is free, or that already holds this key."""
     number = 1
-    while taken.get(f"EARLIER_{number}_{variable}", key) != key:
+    while True:
+        name = f"EARLIER_{number}_{line.name}"
+        if name not in taken or taken[name] == line.value:
+            return name
         number += 1
-    return f"EARLIER_{number}_{variable}"
 
 
 def offline_environment() -> dict[str, str]:
-    """For a process that must use the defaults and hold no keys."""
+    """This environment without settings and keys, for a process that must use the defaults."""
     environment = {IGNORE_DOTENV: "1"}
     for name, value in os.environ.items():
         if not name.startswith(("COURSE_", "OPENAI_")) and not name.endswith("_API_KEY"):
@@ -135,7 +170,7 @@ def offline_environment() -> dict[str, str]:
 
 
 def go_offline() -> None:
-    """Do so for this process, and for those that it starts."""
+    """Remove all settings and keys from this process, and from those that it starts."""
     environment = offline_environment()
     for name in os.environ.keys() - environment.keys():
         del os.environ[name]

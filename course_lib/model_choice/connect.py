@@ -10,7 +10,8 @@ from course_lib.model_choice.get_model import get_model
 from course_lib.model_choice.trial import try_out
 from course_lib.providers.known import PROVIDERS
 
-CHEAP, STRONG = "COURSE_MODEL", "COURSE_STRONG_MODEL"
+CHEAP = "COURSE_MODEL"
+STRONG = "COURSE_STRONG_MODEL"
 
 
 def connect(
@@ -33,66 +34,96 @@ def connect(
     """
     from unittest.mock import patch  # slow to import
 
-    model, role = model.strip(), STRONG if strong else CHEAP
+    model = model.strip()
+    role = STRONG if strong else CHEAP
     is_fake = model.lower() == "fake"
     if is_fake:  # Going back must stop all spending.
         new = {role: "fake", STRONG: "fake"}
     else:
         refuse_in_browser("a connection to a real model")  # before anyone types a key
-        new = _server_settings(model, address.strip()) | {role: model}
+        new = _server_settings(model, address.strip())
+        new[role] = model
+
+    is_new_main_model = not is_fake and not strong
     tuning = {"COURSE_TEMPERATURE": temperature, "COURSE_MAX_REPLY_TOKENS": max_reply_tokens}
     for name, value in tuning.items():
         if value is not None:
             new[name] = str(value)
-        elif setting(name) and not (is_fake or strong or name in os.environ):
-            new[name] = ""  # It was for the model before this one.
-    if overruled := [name for name in new if os.environ.get(name, new[name]) != new[name]]:
-        raise SettingsError(
-            f"{overruled[0]} is set in this computer's environment, which comes before anything "
-            "that connect can save. Change or remove it there, and start JupyterLab again."
-        )
+        elif is_new_main_model and setting(name) and name not in os.environ:
+            new[name] = ""  # The saved value was for the model before this one.
+    _refuse_if_environment_differs(new)
+
     with patch.dict(os.environ, new):
         chosen = get_model("strong" if strong else "cheap")
         if not is_fake:
             print(f"Trying {chosen.name}...", flush=True)
             print(f"It {try_out(chosen)}")
-    undone = [
-        n for n in new if n != role and new[n] in ("", "fake") and setting(n) not in (None, "fake")
-    ]
-    path, earlier_keys = save_settings(new)
-    for name in earlier_keys:
-        print(f"The key that you had before is kept as {name}.")
-    if undone:
-        print(f"Back at their defaults: {', '.join(undone)}.")
-    print(f"Saved in {path}")
+    _save(new, role)
     print(f"Run your notebook again from the top, and it will use {chosen.name}.")
 
 
+def _refuse_if_environment_differs(new: dict[str, str]) -> None:
+    for name, value in new.items():
+        if name in os.environ and os.environ[name] != value:
+            raise SettingsError(
+                f"{name} is set in this computer's environment, which comes before anything "
+                "that connect can save. Change or remove it there, and start JupyterLab again."
+            )
+
+
+def _save(new: dict[str, str], role: str) -> None:
+    """Save the settings, and say what has changed besides the model that was asked for."""
+    back_at_default = []
+    for name, value in new.items():
+        if name != role and _is_default(value) and not _is_default(setting(name)):
+            back_at_default.append(name)
+    path, earlier_keys = save_settings(new)
+    for name in earlier_keys:
+        print(f"The key that you had before is kept as {name}.")
+    if back_at_default:
+        print(f"Back at their defaults: {', '.join(back_at_default)}.")
+    print(f"Saved in {path}")
+
+
+def _is_default(value: str | None) -> bool:
+    return value in (None, "", "fake")
+
+
 def _server_settings(model: str, address: str) -> dict[str, str]:
-    """Where the model is, and its key, for which the user is asked."""
-    provider = PROVIDERS.get(model.partition("/")[0].lower()) if "/" in model else None
-    if not (provider or (model and address)):
-        raise SettingsError(
-            f'Write connect("provider/model") with one of: {", ".join(PROVIDERS)}. Never put a key '
-            "in a cell: you will be asked for it. docs/settings.md has examples."
-        )
+    """The settings for the model's address and key. This asks the user for the key."""
+    variable = _key_variable(model, address)
     new = {}
-    if address != (setting("COURSE_BASE_URL") or ""):  # The old key and models are not for it.
+    old_address = setting("COURSE_BASE_URL") or ""
+    if address != old_address:  # The old key and the old models belong to the old server.
         new = {"COURSE_BASE_URL": address, "COURSE_API_KEY": "", CHEAP: "fake", STRONG: "fake"}
-    if variable := "COURSE_API_KEY" if address else provider and provider.key_variable:
-        has_one = new.get(variable, setting(variable))
-        without = "to keep the one you have" if has_one else "if there is none"
-        if key := _asked_secretly(f"Paste your key, or just press Enter {without}: "):
+    if variable:
+        present_key = new.get(variable, setting(variable))
+        when = "to keep the one you have" if present_key else "if there is none"
+        key = _ask_secretly(f"Paste your key, or just press Enter {when}: ")
+        if key:
             new[variable] = key
     return new
 
 
-def _asked_secretly(prompt: str) -> str:
+def _key_variable(model: str, address: str) -> str | None:
+    """The name of the setting that holds this model's key, if its provider needs a key."""
+    if model and address:
+        return "COURSE_API_KEY"
+    provider_name, slash, _ = model.lower().partition("/")
+    if slash and provider_name in PROVIDERS:
+        return PROVIDERS[provider_name].key_variable
+    raise SettingsError(
+        f'Write connect("provider/model") with one of: {", ".join(PROVIDERS)}. Never put a key '
+        "in a cell: you will be asked for it. docs/settings.md has examples."
+    )
+
+
+def _ask_secretly(prompt: str) -> str:
     try:
         return getpass(prompt).strip()
     except KeyboardInterrupt:
         raise expected(KeyboardInterrupt("You stopped it, and nothing was saved.")) from None
-    except (EOFError, NotImplementedError):  # The second is a kernel that nobody is watching.
+    except (EOFError, NotImplementedError):  # A kernel with no user raises the second.
         raise SettingsError(
             "connect asks for the key, but got no answer, so nothing was saved. "
             "Run it in JupyterLab or in a terminal."

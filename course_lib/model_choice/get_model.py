@@ -15,8 +15,8 @@ from course_lib.providers.adapter import OpenAIModel
 if TYPE_CHECKING:
     import openai
 
-CHEAP_FAKE, STRONG_FAKE = "fake-cheap", "fake-strong"
-_ROLES = {"cheap": ("COURSE_MODEL", CHEAP_FAKE), "strong": ("COURSE_STRONG_MODEL", STRONG_FAKE)}
+CHEAP_FAKE = "fake-cheap"
+STRONG_FAKE = "fake-strong"
 
 
 def get_model(
@@ -55,8 +55,11 @@ def get_client(model: Model | str | None = None) -> "openai.OpenAI":
     if isinstance(model, OpenAIModel):
         return model.client
     check_model(model)
-    strict = model
-    if not isinstance(model, FakeModel):  # It gets a server's rules, but stays what it is.
+    if isinstance(model, FakeModel):
+        strict = model
+    else:
+        # FakeModel refuses the requests that a real server refuses. The replies are still the
+        # model's own, so its name and its source are kept.
         strict = FakeModel(model, name=name_of(model))
         strict.source = source_of(model)
     return in_process_client(lambda _: strict, source_of(strict))
@@ -76,18 +79,20 @@ def served_fakes() -> dict[str, Callable[[], Model]]:
 
 
 def _resolve(name: str) -> str:
+    """The name of the model that "cheap", "strong" or "fake" means. Other names are kept."""
     if not isinstance(name, str):
         raise TypeError(f'get_model takes a name such as "cheap" or "strong", not {name!r:.60}.')
-    fake = CHEAP_FAKE
-    if name in _ROLES:
-        variable, fake = _ROLES[name]
-        if name == "cheap" and setting("COURSE_BASE_URL") and not setting(variable):
+    if name == "strong":
+        chosen = setting("COURSE_STRONG_MODEL") or "fake"
+        return STRONG_FAKE if chosen.lower() == "fake" else chosen
+    if name == "cheap":
+        if setting("COURSE_BASE_URL") and not setting("COURSE_MODEL"):
             raise SettingsError(
                 "COURSE_BASE_URL is set, but COURSE_MODEL is not. Set COURSE_MODEL to the name of "
                 "a model on that server, or to 'fake'."
             )
-        name = setting(variable) or "fake"
-    return fake if name.lower() == "fake" else name
+        name = setting("COURSE_MODEL") or "fake"
+    return CHEAP_FAKE if name.lower() == "fake" else name
 
 
 @cache

@@ -17,8 +17,13 @@ due = 2027-02-01
 exercises = ["one_call", "limits"]
 """
 READ = ClassFile(
-    *("AI för utvecklare", "Ada", ("00", "1"), "our_pages", ("notebooks/intro.ipynb",), (1, 10)),
-    [Assignment("week1", ("one_call", "limits"), datetime(2027, 2, 1, 23, 59, 59))],
+    title="AI för utvecklare",
+    teacher="Ada",
+    lessons=("00", "1"),
+    pages="our_pages",
+    extra_files=("notebooks/intro.ipynb",),
+    scale=(1, 10),
+    assignments=[Assignment("week1", ("one_call", "limits"), datetime(2027, 2, 1, 23, 59, 59))],
 )
 
 
@@ -42,8 +47,8 @@ def test_the_file_as_people_save_it(old, new):
     ("old", "new", "message"),
     [
         ("teacher", "teachr", "teachr: .*Did you mean 'teacher'"),
-        ('"Ada"', "“Ada”", "(?s)line 2.*teacher = .*straight quotes"),
-        ("2027-02-01", "01-02-2027", "(?s)line 9.*due = 2027-02-01"),
+        ('"Ada"', "“Ada”", "line 2.*teacher = .*straight quotes"),
+        ("2027-02-01", "01-02-2027", "line 9.*due = 2027-02-01"),
         ("2027-02-01", '"1 Feb"', "assignments.week1.due: .*year first"),
         ("2027-02-01", "2027-02-01 12:00:00Z", "due: .*no time zone"),
         ("due", "title", "assignments.week1.title: .*Move it up"),
@@ -56,11 +61,17 @@ def test_the_file_as_people_save_it(old, new):
         ("our_pages", "../pages", "pages: .*not inside the course folder"),
         ("our_pages", "C:/pages", "pages: .*not inside the course folder"),
         ("our_pages", r"our\notes", r"pages: .*Write / in place of \\"),
+        ("[1, 10]", "[true, 10]", r"scale: .*scale = \[1, 10\]"),
+        ("due = 2027-02-01", "manual_points = true", "week1.manual_points: .*manual_points = 10"),
+        ("due = 2027-02-01", "manual_points = -1", "week1.manual_points: .*from 0 to 1000"),
+        ("2027-02-01", "20270201", "week1.due: .*due = 2027-02-01"),
+        ('["one_call", "limits"]', "[]", "week1.exercises: .*empty"),
+        ("teacher", "Title", "twice"),
         ("Ada", "A" * 101, "teacher: It is over 100"),
     ],
 )
 def test_a_mistake_names_its_key_and_the_fix(old, new, message):
-    with pytest.raises(ValueError, match=f"(?s)class.toml.*{message.removeprefix('(?s)')}"):
+    with pytest.raises(ValueError, match=f"(?s)class.toml.*{message}"):
         parse_class_file(FULL.replace(old, new).encode())
 
 

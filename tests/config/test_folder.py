@@ -62,7 +62,8 @@ def test_only_what_a_person_changed_is_kept(tmp_path):
             assert files.kept == {}
             page.write_bytes(b"mine")
     assert files.kept == {page: tmp_path / "replaced/pages/a.old.html"}
-    assert (page.read_bytes(), files.kept[page].read_bytes()) == (b"3", b"mine")
+    assert page.read_bytes() == b"3"
+    assert files.kept[page].read_bytes() == b"mine"
 
 
 def test_a_copy_never_replaces_another(tmp_path):

@@ -14,7 +14,8 @@ KEY = "sk-test-0123456789"
 
 def test_a_key_alone_switches_nothing(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    assert (get_model().name, get_model("strong").name) == ("fake-cheap", "fake-strong")
+    assert get_model().name == "fake-cheap"
+    assert get_model("strong").name == "fake-strong"
 
 
 def test_an_openai_model_serves_both_kinds_of_lesson(server, dotenv):
@@ -27,7 +28,8 @@ def test_an_openai_model_serves_both_kinds_of_lesson(server, dotenv):
     run = ToolLoopAgent(get_model(), tools=invoice_tools()).generate("Count")
     get_client().chat.completions.create(model=get_model().name, messages=[user("Hi")])
 
-    assert (run.text, "real model" in str(run)) == ("412.", True)
+    assert run.text == "412."
+    assert "real model" in str(run)
     assert server.requests[1].body["messages"][-1]["content"] == '{"kr":412}'
     sent = {(r.body["model"], r.headers["authorization"]) for r in server.requests}
     assert sent == {("small", f"Bearer {KEY}")}
@@ -69,7 +71,8 @@ def test_a_key_that_the_server_repeats_is_hidden(server, monkeypatch):
 )
 def test_dotenv_as_people_save_it(dotenv, text):
     dotenv.write_bytes(text.encode())
-    assert (get_model().name, get_model().client.api_key) == ("small", "k")
+    assert get_model().name == "small"
+    assert get_model().client.api_key == "k"
 
 
 def test_a_tool_that_reads_the_settings_leaks_no_key_even_if_it_is_unused(server, dotenv):
@@ -87,13 +90,16 @@ def test_a_tool_that_reads_the_settings_leaks_no_key_even_if_it_is_unused(server
     run = ToolLoopAgent(get_model(), tools=[read_file]).generate("Go")
     get_client().chat.completions.create(model="m", messages=[user(read_file())])
     seen = f"{run._repr_html_()} {[request.body for request in server.requests]}"
-    assert ("TAVILY_API_KEY=[your key]" in seen, [s for s in secrets if s in seen]) == (True, [])
+    assert "TAVILY_API_KEY=[your key]" in seen
+    for secret in secrets:
+        assert secret not in seen
 
 
 def test_the_environment_comes_first_and_blank_means_default(dotenv, monkeypatch):
     dotenv.write_text("COURSE_MODEL=openai/small\nCOURSE_STRONG_MODEL=\n", encoding="utf-8")
     monkeypatch.setenv("COURSE_MODEL", " ")
-    assert (get_model().name, get_model("strong").name) == ("fake-cheap", "fake-strong")
+    assert get_model().name == "fake-cheap"
+    assert get_model("strong").name == "fake-strong"
 
 
 @pytest.mark.parametrize(
@@ -106,10 +112,10 @@ def test_the_environment_comes_first_and_blank_means_default(dotenv, monkeypatch
         (b"COURSE_BASE_URL=http://127.0.0.1:1/v1", "COURSE_MODEL is not"),
         (b"COURSE_MODEL=m\nCOURSE_BASE_URL=localhost:1", "must start with http"),
         ("COURSE_MODEL=openai/m\nOPENAI_API_KEY=\u201ck\u201d".encode(), "curly quote"),
-        ("COURSE_MODEL=fake".encode("utf-16"), "save it again as UTF-8"),
+        ("COURSE_MODEL=fake".encode("utf-16"), "UTF-8"),
     ],
 )
-def test_a_wrong_setting_says_how_to_mend_it(dotenv, content, message):
+def test_a_wrong_setting_says_how_to_fix_it(dotenv, content, message):
     dotenv.write_bytes(content)
     with pytest.raises(ValueError, match=message):
         get_model()

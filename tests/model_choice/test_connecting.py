@@ -27,13 +27,12 @@ def provider(server, dotenv, monkeypatch):
 
 def test_it_tries_the_model_and_saves_it_and_never_shows_the_key(provider, dotenv, capsys):
     connect("Anthropic/small")
-    assert (get_model().name, get_model().client.api_key) == ("small", KEY)
+    assert get_model().name == "small"
+    assert get_model().client.api_key == KEY
     said = capsys.readouterr().out
-    assert ("calls tools" in said, "could not be forced" in said, KEY in said) == (
-        True,
-        True,
-        False,
-    )
+    assert "calls tools" in said
+    assert "could not be forced" in said
+    assert KEY not in said
     assert os.name == "nt" or dotenv.stat().st_mode & 0o077 == 0
     assert "ANTHROPIC_API_KEY" not in os.environ
 
@@ -45,7 +44,8 @@ def test_back_to_the_fake_and_on_again_keeps_the_key_and_other_lines(provider, d
     assert get_model().name == "fake-cheap"
     monkeypatch.setattr(connecting, "getpass", lambda prompt: "")
     connect("anthropic/big", strong=True)
-    assert (get_model().name, get_model("strong").client.api_key) == ("fake-cheap", KEY)
+    assert get_model().name == "fake-cheap"
+    assert get_model("strong").client.api_key == KEY
     connect("fake")
     assert get_model("strong").name == "fake-strong"
     text = dotenv.read_text(encoding="utf-8")
@@ -64,7 +64,8 @@ def test_a_failure_saves_nothing(provider, dotenv, answer, kind, message):
     provider.answer = lambda request: answer
     with pytest.raises(kind, match=message):
         connect("anthropic/small")
-    assert (dotenv.exists(), get_model().name) == (False, "fake-cheap")
+    assert not dotenv.exists()
+    assert get_model().name == "fake-cheap"
 
 
 def test_an_old_servers_key_never_goes_to_a_new_one(provider, dotenv, monkeypatch, capsys):
@@ -73,16 +74,15 @@ def test_an_old_servers_key_never_goes_to_a_new_one(provider, dotenv, monkeypatc
     monkeypatch.setattr(connecting, "getpass", lambda prompt: "")
     connect("small", address=provider.url)
     assert {request.headers["authorization"] for request in provider.requests} == {None}
-    assert (get_model().name, get_model("strong").name) == ("small", "fake-strong")
+    assert get_model().name == "small"
+    assert get_model("strong").name == "fake-strong"
     assert "defaults: COURSE_API_KEY, COURSE_STRONG_MODEL." in capsys.readouterr().out
 
 
 def test_a_small_models_limits_do_not_follow_you_to_the_next(provider, capsys):
     connect("anthropic/small", temperature=0, max_reply_tokens=500)
-    assert (provider.requests[0].body["temperature"], provider.requests[0].body["max_tokens"]) == (
-        0,
-        500,
-    )
+    assert provider.requests[0].body["temperature"] == 0
+    assert provider.requests[0].body["max_tokens"] == 500
     assert setting("COURSE_MAX_REPLY_TOKENS") == "500"
     connect("anthropic/big")
     assert not {"temperature", "max_tokens"} & set(provider.requests[-1].body)
