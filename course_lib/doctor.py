@@ -7,22 +7,27 @@ from contextlib import suppress
 from difflib import get_close_matches
 from functools import partial
 from importlib import metadata
+from typing import TYPE_CHECKING
 
 from course_lib.config import settings
 from course_lib.config.folder import course_folder
 from course_lib.config.hub import own_kernel
 from course_lib.config.keys import HIDDEN, hide_keys
+from course_lib.findings import Finding
 from course_lib.model_choice.get_model import get_model
 from course_lib.model_choice.trial import try_out
 from course_lib.providers.fuse import fuse_limit
+
+if TYPE_CHECKING:
+    from jupyter_client.manager import KernelManager
 
 REINSTALL = "Close JupyterLab, delete .venv in the course folder, and install or start it again."
 NOT_CALLED = "not called; add --online to try it"
 _LOOKS_LIKE_A_KEY = re.compile(r"\b(sk-|tvly-|AIza)[\w-]+")
 
 
-def examine(online: bool) -> Iterator[tuple[bool, str]]:
-    """For each check: whether it passed, and a line to print."""
+def examine(online: bool) -> Iterator[Finding]:
+    """Run every check. A check returns what it found, or raises an error that says what to fix."""
     checks: dict[str, Callable[[], str]] = {
         "Python": _python,
         "Packages": _packages,
@@ -34,13 +39,15 @@ def examine(online: bool) -> Iterator[tuple[bool, str]]:
         "Report store": partial(_store, online),
     }
     for name, check in checks.items():
+        is_ok = False
         try:
-            passed, text = True, check()
+            text = check()
+            is_ok = True
         except ImportError as error:
-            passed, text = False, f"{error}. {REINSTALL}"
+            text = f"{error}. {REINSTALL}"
         except Exception as error:  # One fault must not hide the next.
-            passed, text = False, str(error)
-        yield passed, f"{'ok ' if passed else 'FIX'}  {name}: {_without_keys(text)}"
+            text = str(error)
+        yield Finding(name, _without_keys(text), is_ok)
 
 
 def _python() -> str:
@@ -52,44 +59,64 @@ def _python() -> str:
 
 def _packages() -> str:
     from packaging.requirements import Requirement
-    from packaging.utils import canonicalize_name as plain
+    from packaging.utils import canonicalize_name
 
-    wanted = [Requirement(line) for line in metadata.requires("llm-agents-course") or ()]
-    wanted = [package for package in wanted if not package.marker or package.marker.evaluate()]
-    installed = {plain(found.name): found.version for found in metadata.distributions()}
-    lacking = [p.name for p in wanted if installed.get(plain(p.name), "0") not in p.specifier]
+    installed = {canonicalize_name(found.name): found.version for found in metadata.distributions()}
+    needed = []
+    for line in metadata.requires("llm-agents-course") or []:
+        package = Requirement(line)
+        if package.marker is None or package.marker.evaluate():
+            needed.append(package)
+    lacking = []
+    for package in needed:
+        version = installed.get(canonicalize_name(package.name))
+        if version is None or version not in package.specifier:
+            lacking.append(package.name)
     if lacking:
         raise ValueError(f"Missing or too old: {', '.join(lacking)}. {REINSTALL}")
-    return f"all {len(wanted)} are installed"
+    return f"all {len(needed)} are installed"
 
 
 def _kernel() -> str:
     from jupyter_client.manager import KernelManager
 
-    manager, is_ours = KernelManager(kernel_name=own_kernel().get("name", "python3")), False
+    manager = KernelManager(kernel_name=own_kernel().get("name", "python3"))
     spec = manager.kernel_spec
     assert spec is not None
-    with suppress(OSError, RuntimeError):
-        manager.start_kernel(extra_arguments=["--log-level=ERROR"])
-        client = manager.blocking_client()
-        try:
-            client.start_channels()
-            client.wait_for_ready(timeout=60)
-            code = f"import os, sys; assert os.path.samefile(sys.prefix, {sys.prefix!r})"
-            is_ours = client.execute(code, reply=True, timeout=30)["content"]["status"] == "ok"
-        finally:
-            client.stop_channels()
-            manager.shutdown_kernel(now=True)
-    if not is_ours:
-        raise ValueError(
-            f"The kernel in {spec.resource_dir} does not start, or is another Python than the "
-            "course's. Run `python -m ipykernel install --sys-prefix` in JupyterLab's terminal."
-        )
-    return "it starts, and it is the course's Python"
+    with suppress(OSError, RuntimeError):  # These mean that the kernel does not start.
+        if _runs_this_python(manager):
+            return "it starts, and it is the course's Python"
+    raise ValueError(
+        f"The kernel in {spec.resource_dir} does not start, or is another Python than the "
+        "course's. Run `python -m ipykernel install --sys-prefix` in JupyterLab's terminal."
+    )
+
+
+def _runs_this_python(manager: "KernelManager") -> bool:
+    manager.start_kernel(extra_arguments=["--log-level=ERROR"])
+    client = manager.blocking_client()
+    try:
+        client.start_channels()
+        client.wait_for_ready(timeout=60)
+        code = f"import os, sys; assert os.path.samefile(sys.prefix, {sys.prefix!r})"
+        reply = client.execute(code, reply=True, timeout=30)
+        return bool(reply["content"]["status"] == "ok")
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
 
 
 def _settings() -> str:
-    path, course = settings.dotenv_path(), course_folder()
+    _refuse_misplaced_env_files()
+    _refuse_wrong_env_lines()
+    _refuse_misspelt_names()
+    fuse_limit()  # It raises an error if COURSE_TOKEN_FUSE is not a number.
+    path = settings.dotenv_path()
+    return f"read from {path}" if path else f"{course_folder()} has no .env file, which is fine"
+
+
+def _refuse_misplaced_env_files() -> None:
+    course = course_folder()
     for folder in (course, course / "notebooks", course / "exercises"):
         if folder != course and (folder / ".env").is_file():
             raise ValueError(f"{folder / '.env'} is not read. Move its lines to {course / '.env'}")
@@ -99,27 +126,32 @@ def _settings() -> str:
                     f"{folder / name} is not read. Notepad may have added .txt to it. Save it "
                     "again as .env with the type 'All files', or use `course connect` instead."
                 )
+
+
+def _refuse_wrong_env_lines() -> None:
+    path = settings.dotenv_path()
     values: dict[str, str] = {}
     for line in settings.saved_lines():
-        if line.error or (line.key and line.value is None):
-            text = line.original.string  # with any empty lines before it
-            number = line.original.line + text[: -len(text.lstrip())].count("\n")
+        if line.is_malformed:
             raise ValueError(
-                f"Line {number} of {path} must look like NAME=value. Check its quotes."
+                f"Line {line.number} of {path} must look like NAME=value. Check its quotes."
             )
-        if (
-            line.key
-            and line.value
-            and values.setdefault(line.key.upper(), line.value) != line.value
-        ):
-            raise ValueError(f"{line.key} has two values in {path}. Remove one of its lines.")
+        if not line.value:
+            continue
+        if line.name in values and values[line.name] != line.value:
+            raise ValueError(f"{line.name} has two values in {path}. Remove one of its lines.")
+        values[line.name] = line.value
+
+
+def _refuse_misspelt_names() -> None:
     for name in settings.given_names():
+        if name in settings.NAMES:
+            continue
         close = get_close_matches(name, settings.NAMES, n=1, cutoff=0.85)
-        if name not in settings.NAMES and (name.startswith("COURSE_") or close):
-            advice = f"Did you mean {close[0]}?" if close else "See docs/settings.md."
-            raise ValueError(f"{name} is not a setting. {advice}")
-    fuse_limit()
-    return f"read from {path}" if path else f"{course} has no .env file, which is fine"
+        if close:
+            raise ValueError(f"{name} is not a setting. Did you mean {close[0]}?")
+        if name.startswith("COURSE_"):
+            raise ValueError(f"{name} is not a setting. See docs/settings.md.")
 
 
 def _model(role: str, online: bool) -> str:
@@ -137,8 +169,9 @@ def _search(online: bool) -> str:
     if not isinstance(web, FolderWeb) and not online:
         return f"Tavily ({NOT_CALLED})"
     web.search("festival")
-    skipped = list(web.skipped) if isinstance(web, FolderWeb) else []
-    return f"it works, but skips {', '.join(skipped):.300}" if skipped else "it works"
+    if isinstance(web, FolderWeb) and web.skipped:
+        return f"it works, but skips {', '.join(web.skipped):.300}"
+    return "it works"
 
 
 def _store(online: bool) -> str:
@@ -154,4 +187,5 @@ def _store(online: bool) -> str:
 
 def _without_keys(text: str) -> str:
     settings.remember_all_keys()
-    return _LOOKS_LIKE_A_KEY.sub(HIDDEN, hide_keys(text))  # one that was pasted on the wrong line
+    # A key that was pasted on the wrong line is not known as a key, so we also look at the form.
+    return _LOOKS_LIKE_A_KEY.sub(HIDDEN, hide_keys(text))

@@ -22,7 +22,7 @@ def examine(dotenv, monkeypatch):
         result = CliRunner().invoke(app, ["doctor", *options])
         assert KEY not in result.output
         faults = [line for line in result.output.splitlines() if line.startswith("FIX")]
-        assert result.exit_code == bool(faults)
+        assert result.exit_code == (1 if faults else 0)
         return "\n".join(faults)
 
     return run
@@ -74,7 +74,8 @@ def test_a_store_that_cannot_be_opened(examine, monkeypatch, tmp_path):
 def test_a_real_service_is_called_only_when_asked(examine, server):
     settings = f"COURSE_BASE_URL={server.url}\nCOURSE_MODEL=m\nCOURSE_API_KEY={KEY}"
     server.play((401, {"error": {"message": f"Bad key {KEY}"}}))
-    assert (examine(settings), server.requests) == ("", [])
+    assert examine(settings) == ""
+    assert server.requests == []
     assert "Bad key" in examine(settings, "--online")
 
 

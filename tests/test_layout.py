@@ -9,7 +9,7 @@ from support import ROOT
 
 # A package may import those on earlier lines, and none on its own line.
 LAYERS = [
-    {"failures", "files"},
+    {"failures", "files", "findings"},
     {"browser"},
     {"config"},
     {"models", "extras"},
@@ -19,6 +19,7 @@ LAYERS = [
     {"model_choice"},
     {"homework", "doctor"},
     {"teacher"},
+    {"commands"},
     {"cli"},
     {"", "__main__"},
 ]
@@ -31,20 +32,25 @@ MODULES = {
 
 def imported_by(path):
     """Every module of ours, also those imported inside a function or only for their types."""
+    imported = set()
     for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.ImportFrom):
             assert node.level == 0, f"{path} has a relative import"
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-            yield from {name if name in MODULES else node.module for name in names} & {*MODULES}
+            for alias in node.names:
+                submodule = f"{node.module}.{alias.name}"
+                imported.add(submodule if submodule in MODULES else node.module)
         elif isinstance(node, ast.Import):
-            yield from {alias.name for alias in node.names} & {*MODULES}
+            imported.update(alias.name for alias in node.names)
+    return imported & MODULES.keys()
 
 
-IMPORTS = {module: set(imported_by(path)) for module, path in MODULES.items()}
+IMPORTS = {module: imported_by(path) for module, path in MODULES.items()}
 
 
 def package(module):
-    return [*module.split("."), ""][1]
+    """For example "agent" for course_lib.agent.loop, and "" for course_lib itself."""
+    parts = module.split(".")
+    return parts[1] if len(parts) > 1 else ""
 
 
 def test_imports_point_one_way():

@@ -13,6 +13,7 @@ class NotInBrowser(Expected, ImportError):
 
 
 def lacking(what: str) -> NotInBrowser:
+    """The error for a cell that needs `what`, such as "a terminal"."""
     return NotInBrowser(f"This needs {what}, so it runs only in an installed copy of the course.")
 
 

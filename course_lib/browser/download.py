@@ -1,4 +1,4 @@
-"""Hands a file of the site's to the browser, as a download."""
+"""Makes the browser download a file from the site's list of files."""
 
 import json
 import time
@@ -19,11 +19,12 @@ if (Date.now() - made < 60000 && sessionStorage.courseDownload != made) {
 
 
 def download(path: Path) -> str:
-    """Returns what to tell the student."""
+    """Start the download, and return what to tell the student."""
     from IPython.display import display
 
     place = path.resolve().relative_to(DRIVE).as_posix()
-    script = _SCRIPT % json.dumps([place, path.name, round(time.time() * 1_000)])
+    now_in_milliseconds = round(time.time() * 1_000)
+    script = _SCRIPT % json.dumps([place, path.name, now_in_milliseconds])
     display({"application/javascript": script, "text/plain": ""}, raw=True)  # type: ignore[no-untyped-call]
     return (
         f"Hand in {path.name}, from your downloads. If it is not there, right-click {place} in "

@@ -17,14 +17,17 @@ _NOTE = '<div style="border-left:4px solid #b86e00;padding:6px 12px">{}</div>'
 
 
 def start(shell: Any, wheels: dict[str, str]) -> None:
+    """Prepare IPython. `wheels` names the wheel of each module that is fetched on import."""
     import pyodide_js
 
     base = pyodide_js.lockfileBaseUrl
-    sys.meta_path.append(OnImport({name: urljoin(base, file) for name, file in wheels.items()}))
+    addresses = {module: urljoin(base, wheel) for module, wheel in wheels.items()}
+    sys.meta_path.append(OnImport(addresses))
     shell.kernel.lite_transform_manager.line_transforms.append(before_a_plot)
-    shell.system = shell.getoutput = lambda *command, **options: refuse_in_browser("a terminal")
-    shell.Completer.use_jedi = False  # It is as large as the rest of IPython.
-    if Path(DRIVE).exists():  # The home folder ends with the kernel.
+    shell.system = _refuse_command
+    shell.getoutput = _refuse_command
+    shell.Completer.use_jedi = False  # The site does not have jedi, which is large.
+    if Path(DRIVE).exists():  # Files in any other folder are lost when the kernel stops.
         os.environ["COURSE_DATABASE_URL"] = f"sqlite:///{DRIVE}/reports.db"
     skipped = _SkippedCells()
     shell.events.register("pre_run_cell", skipped.note_start)
@@ -32,18 +35,29 @@ def start(shell: Any, wheels: dict[str, str]) -> None:
     import openai  # noqa: F401  (It takes seconds, and the student is still reading.)
 
 
+def _refuse_command(*command: object, **options: object) -> None:
+    """What a line such as `!pip list` does here."""
+    refuse_in_browser("a terminal")
+
+
 class _SkippedCells:
+    """Shows one sentence in place of a traceback, for a cell that cannot run in a browser."""
+
     def __init__(self) -> None:
-        self._cell, self._undefined = "", set[str]()
+        self._cell = ""  # the code that is running
+        self._undefined: set[str] = set()  # the names that skipped cells would have set
 
     def note_start(self, info: Any) -> None:
         self._cell = info.raw_cell
 
     def handler(self) -> Any:
+        """A plain function, because IPython makes it a method of the shell."""
+
         def handle(shell: Any, kind: Any, error: BaseException, *trace: Any, **more: Any) -> None:
             from IPython.display import display
 
-            if not (sentence := self._sentence_for(error)):
+            sentence = self._sentence_for(error)
+            if not sentence:
                 shell.showtraceback((kind, error, error.__traceback__))
                 return
             self._undefined |= _names_set_in(self._cell)
@@ -53,6 +67,7 @@ class _SkippedCells:
         return handle
 
     def _sentence_for(self, error: BaseException) -> str:
+        """The sentence to show, or "" if the error has nothing to do with the browser."""
         if isinstance(error, NotInBrowser):
             return str(error)
         if isinstance(error, ModuleNotFoundError) and (error.name or "").isidentifier():
@@ -61,7 +76,9 @@ class _SkippedCells:
             return f"This needs {error.name}, from a cell above that could not run in the browser."
         if isinstance(error, OSError) and error.errno == errno.ENOTSUP:
             return str(lacking("a second program or a network connection"))
-        return str(lacking("a thread")) if "start new thread" in str(error) else ""
+        if "start new thread" in str(error):  # Python has no error type of its own for this.
+            return str(lacking("a thread"))
+        return ""
 
 
 def _names_set_in(cell: str) -> set[str]:

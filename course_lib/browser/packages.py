@@ -13,17 +13,26 @@ from typing import Any
 from course_lib.browser import NotInBrowser, lacking
 
 PLOT_SECONDS = 60
+# The packages that cannot work in a browser, and what a message says that they need
 NOT_HERE = {
-    **dict.fromkeys(("fastapi", "uvicorn", "starlette", "mcp"), "a server"),
-    **dict.fromkeys(("tavily", "psycopg"), "a network connection"),
-    **dict.fromkeys(("agents", "pydantic_ai", "langchain", "langchain_openai"), "a framework"),
+    "fastapi": "a server",
+    "uvicorn": "a server",
+    "starlette": "a server",
+    "mcp": "a server",
+    "tavily": "a network connection",
+    "psycopg": "a network connection",
+    "agents": "a framework",
+    "pydantic_ai": "a framework",
+    "langchain": "a framework",
+    "langchain_openai": "a framework",
     "langgraph": "a framework",
 }
+# A call that needs matplotlib, such as plot_timeline(run)
 _DRAWS = re.compile(r"\b(plot_\w+|limit_sliders|stop_picker)\(")
 
 
 class OnImport:
-    """Python asks this last, for a module that it has not found."""
+    """An import finder. Python asks it last, for a module that is not installed."""
 
     def __init__(self, wheels: dict[str, str]) -> None:
         self._wheels = wheels  # an address for each name that can be imported
@@ -33,15 +42,15 @@ class OnImport:
             raise lacking(NOT_HERE[name])
         if name not in self._wheels:
             return None
-        zipfile.ZipFile(io.BytesIO(_fetch(self._wheels[name]))).extractall(
-            site.getsitepackages()[0]
-        )
+        wheel = _fetch(self._wheels[name])
+        with zipfile.ZipFile(io.BytesIO(wheel)) as archive:
+            archive.extractall(site.getsitepackages()[0])
         importlib.invalidate_caches()
         return importlib.machinery.PathFinder.find_spec(name)
 
 
 def _fetch(address: str) -> bytes:
-    """An import cannot be awaited, so this is the browser's one kind of request that blocks."""
+    """Download with XMLHttpRequest, which can block. An import cannot wait with `await`."""
     import js
 
     request = js.XMLHttpRequest.new()
@@ -57,6 +66,7 @@ def _fetch(address: str) -> bytes:
 
 
 async def before_a_plot(cell: list[str]) -> list[str]:
+    """Load matplotlib before a cell that draws. The cell's lines are returned unchanged."""
     if _DRAWS.search("".join(cell)):
         with suppress(Exception):  # Then the plot itself says that it cannot be drawn.
             await _matplotlib()
@@ -65,8 +75,9 @@ async def before_a_plot(cell: list[str]) -> list[str]:
 
 @cache
 def _matplotlib() -> "asyncio.Future[object]":
-    """It comes from Pyodide's own distribution. One try, so that a dead network costs one wait."""
+    """Load it from Pyodide's server. Only once, so that without a network only one cell waits."""
     import pyodide_js
 
+    # `str` as a callback prints nothing, so Pyodide's messages stay out of the cell.
     loading = pyodide_js.loadPackage("matplotlib", messageCallback=str, errorCallback=str)
     return asyncio.ensure_future(asyncio.wait_for(loading, PLOT_SECONDS))

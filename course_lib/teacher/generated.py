@@ -1,4 +1,4 @@
-"""Files that a command writes again and again. One that a person has changed is kept first."""
+"""Files that a command writes on every run. If a person has changed one, a copy is kept first."""
 
 import json
 from collections.abc import Iterator
@@ -12,10 +12,11 @@ MAX_NAMED = 10
 
 
 class GeneratedFiles:
-    """It knows a digest of what it wrote last. Any other content is somebody's work."""
+    """Writes files, and stores a digest of each. A file with another digest was changed by hand."""
 
     def __init__(self, folder: Path, copies: Path, digests: dict[str, str]) -> None:
-        self._folder, self._copies = folder, copies
+        self._folder = folder
+        self._copies = copies
         self.digests = digests
         self.written: list[Path] = []
         self.kept: dict[Path, Path] = {}  # the copy of each file that was somebody's work
@@ -33,7 +34,7 @@ class GeneratedFiles:
         self.digests.pop(self._name_of(path), None)
 
     def note(self, path: Path) -> None:
-        """What is in this file now was made by the command."""
+        """Record that the command made what is in this file now."""
         self.digests[self._name_of(path)] = _digest_of(path)
 
     def keep_if_changed(self, path: Path) -> None:
@@ -55,15 +56,22 @@ class GeneratedFiles:
         ]
 
     def _name_of(self, path: Path) -> str:
-        real, folder = path.resolve(), self._folder.resolve()
-        return (real.relative_to(folder) if real.is_relative_to(folder) else real).as_posix()
+        """The path from the folder, or the full path of a file outside it."""
+        real = path.resolve()
+        folder = self._folder.resolve()
+        if real.is_relative_to(folder):
+            return real.relative_to(folder).as_posix()
+        return real.as_posix()
 
 
 @contextmanager
 def generated_files(
     folder: Path, copies: Path | None = None, record: str = ".generated.json"
 ) -> Iterator[GeneratedFiles]:
-    """The digests are saved at the end. After a kill, the next run only keeps too many copies."""
+    """A GeneratedFiles whose digests are read from `record`, and saved there at the end.
+
+    If the command is killed before that, nothing is lost: the next run keeps needless copies.
+    """
     try:
         digests = dict(json.loads((folder / record).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):

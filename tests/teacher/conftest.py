@@ -10,9 +10,17 @@ from course_lib.homework import catalogue
 def checkout(tmp_path, monkeypatch):
     """A copy of the repository, as an instructor leaves it. Commands run in it, and give it out."""
     folder = tmp_path / "checkout"
-    hidden = (".git", ".venv", ".*_cache", ".hypothesis", ".course", "node_modules", "__pycache__")
-    hidden += ("replaced", ".generated.json")
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(*hidden))
+    skipped = (
+        ".git",
+        ".venv",
+        ".*_cache",
+        ".hypothesis",
+        ".course",
+        "node_modules",
+        "__pycache__",
+    )
+    skipped += ("replaced", ".generated.json")
+    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(*skipped))
     (folder / ".env").write_text("OPENAI_API_KEY=sk-instructor", encoding="utf-8")
     monkeypatch.chdir(folder)
     yield folder

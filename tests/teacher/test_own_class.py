@@ -23,7 +23,9 @@ exercises = ["errors_stop", "cost_stop"]
 due = 2027-02-08 17:00:00
 exercises = ["hw03"]
 """
-TWO_OF_SIX = json.dumps(notebook("hw05_stop_conditions", "errors_stop".__eq__)).encode()
+TWO_OF_SIX = json.dumps(
+    notebook("hw05_stop_conditions", lambda name: name == "errors_stop")
+).encode()
 OUT = Path("../out")
 
 
@@ -137,7 +139,10 @@ def test_late_work_is_noted_and_keeps_its_mark(checkout, names, time, note):
     graded({f"{name}.ipynb": TWO_OF_SIX for name in names}, "--assignment", "week1", *roster)
     [row] = gradebook(Path("grades")).values()
     assert row["total"] == "2"
-    assert note in row["notes"] if note else not row["notes"]
+    if note:
+        assert note in row["notes"]
+    else:
+        assert not row["notes"]
 
 
 @pytest.mark.slow
@@ -192,7 +197,8 @@ def test_an_unsound_exercise_is_neither_given_out_nor_marked(checkout, old, new)
     edit("solutions/mine.ipynb", old, new)
     assert re.search("FIX  mine|may give an answer away", course("handout", OUT, code=1))
     assert "FIX  mine" in graded({"Bo/a.ipynb": TWO_OF_SIX}, code=1)
-    assert (OUT.exists(), Path("grades").exists()) == (False, False)
+    assert not OUT.exists()
+    assert not Path("grades").exists()
 
 
 def test_one_of_our_answers_cannot_go_out_without_its_markers(checkout):
@@ -227,7 +233,7 @@ def test_a_scratch_cell_does_not_go_out(checkout, kind, source, message):
     assert not OUT.exists()
 
 
-def test_likely_slips_in_the_class_file_are_named(checkout):
+def test_likely_mistakes_in_the_class_file_are_named(checkout):
     plan(
         'lessons = ["00", "03", "05", "08"]\n'
         '[assignments.a]\ndue = 2020-02-01\nexercises = ["limits"]\n'

@@ -1,7 +1,7 @@
 """For the course's maintainers: `python -m course_lib.teacher.authoring.digests`.
 
-It declares every file as it is now to be the course's own. It is no `course` command, because an
-instructor who ran it would no longer be told which of their changes go out.
+It declares every file as it is now to be the course's own. It is not a `course` command, because
+an instructor who ran it would no longer be told which of their changes go out.
 """
 
 from pathlib import Path

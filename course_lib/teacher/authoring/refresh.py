@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,6 +10,9 @@ import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, CellTimeoutError
+
+from course_lib.teacher.generated import GeneratedFiles
 
 FOLDERS_WITH_OUTPUTS = ("notebooks", "solutions", "slides/demos")
 CELL_TIMEOUT_SECONDS = 120
@@ -20,7 +24,22 @@ METADATA = {
 
 
 def notebooks_with_outputs(root: Path) -> list[Path]:
-    return [path for name in FOLDERS_WITH_OUTPUTS for path in sorted((root / name).glob("*.ipynb"))]
+    paths = []
+    for folder in FOLDERS_WITH_OUTPUTS:
+        paths += sorted((root / folder).glob("*.ipynb"))
+    return paths
+
+
+def refresh_all(paths: list[Path], files: GeneratedFiles) -> Iterator[str]:
+    """Save new outputs in each notebook. Yields a line for the user before each one runs."""
+    for path in paths:
+        yield f"Running {path.name}"
+        try:
+            files.write(path, refreshed(path))
+        except (CellExecutionError, CellTimeoutError, ValueError) as error:
+            raise ValueError(
+                f"{error}\n{path} did not run, and is unchanged. Fix it and try again."
+            ) from None
 
 
 def execute(
@@ -34,7 +53,8 @@ def execute(
     kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     sockets = TemporaryDirectory()
     if sys.platform == "linux":  # Another program can take a TCP port before the kernel binds it.
-        kernel.transport, kernel.ip = "ipc", str(Path(sockets.name, "kernel"))
+        kernel.transport = "ipc"
+        kernel.ip = str(Path(sockets.name, "kernel"))
     client = NotebookClient(
         notebook,
         km=kernel,

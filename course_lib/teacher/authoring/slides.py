@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from course_lib.config.class_file import NAME
-from course_lib.files import write_whole
+from course_lib.files import read_text, write_whole
 from course_lib.teacher.generated import GeneratedFiles
 from course_lib.teacher.handout.deck import class_digest, filled
 from course_lib.teacher.handout.outline import Outline
@@ -20,57 +20,57 @@ from course_lib.teacher.handout.outline import Outline
 MARP = "@marp-team/marp-cli@4.5.1"
 STAMP = "build.json"
 _NOTE = re.compile(r"(?s)<!--\n.*?-->")  # A directive, unlike a note, stays on one line.
+_FIGURE = re.compile(r"!\[(?P<description>.*)\]\((?P<path>.+\.svg)\)")  # ![A loop](loop.svg)
+_FOLLOW_CLASS_FILE = ("deck.html", "deck-students.html")
 
 
 def decks(slides: Path) -> list[Path]:
     return [path for path in sorted(slides.glob("*.md")) if b"marp: true" in path.read_bytes()]
 
 
-def build(slides: Path, outline: Outline, files: GeneratedFiles) -> list[str]:
+def build(slides: Path, outline: Outline, files: GeneratedFiles) -> str:
     """Bring every build up to date, as far as this computer can. Returns what to tell the user."""
     if not decks(slides):
         raise RuntimeError("There are no slides here. Run this in the course's top folder.")
-    pages = _builds(slides / "deck.md")[:2]
-    for path in pages:
-        if path.exists():
-            files.write(path, filled(path.read_text(encoding="utf-8"), outline).encode())
-    stamp, wanted = _stamp(slides), digests(slides, outline)
-    if all(stamp.get(name) == digest for name, digest in wanted.items()) and all(
-        path.exists() for deck in decks(slides) for path in _builds(deck)
-    ):
-        return ["The slides are up to date."]
-    if (npx := shutil.which("npx")) is None:
-        if changed := changed_sources(slides):
+    for name in _FOLLOW_CLASS_FILE:
+        page = slides / name
+        if page.exists():
+            files.write(page, filled(read_text(page), outline).encode())
+    if _is_up_to_date(slides, outline):
+        return "The slides are up to date."
+
+    npx = shutil.which("npx")
+    if npx is None:
+        changed = changed_sources(slides)
+        if changed:
             raise RuntimeError(
                 f"To build your changes to {', '.join(changed)}, install Node.js 18 or later. "
                 "The title and the homework in deck.html follow class.toml already."
             )
-        return ["deck.html follows class.toml now. deck.pdf does not: that needs Node.js."]
+        return "deck.html follows class.toml now. deck.pdf does not: that needs Node.js."
+    stamp = json.dumps(digests(slides, outline), indent=1)
     for deck in decks(slides):
-        markdown = filled(_with_figures_inside(deck), outline)
-        texts = [markdown, *[_NOTE.sub("", markdown)] * 2]
-        for target, text in zip(_builds(deck), texts, strict=True):
-            built = _built_by_marp(npx, text, target)
-            if target in pages:
-                built = filled(built.decode(), outline).encode()
-            files.write(target, built)
-    write_whole(slides / STAMP, f"{json.dumps(wanted, indent=1)}\n".encode())
-    return ["Built the HTML and the PDF of each deck."]
+        _build_deck(npx, deck, outline, files)
+    write_whole(slides / STAMP, f"{stamp}\n".encode())
+    return "Built the HTML and the PDF of each deck."
 
 
 def stale_parts(slides: Path, outline: Outline) -> list[str]:
     """A sentence for each build that no longer shows its sources."""
     notes = []
-    if changed := changed_sources(slides):
+    changed = changed_sources(slides)
+    if changed:
         notes.append(
             f"Stale: the slides were built before your change to {', '.join(changed)}, or to a "
             "figure. Run `course slides`, which needs Node.js for this, and then this again."
         )
-    own = slides / "deck.html"
-    if own.exists() and filled(html := own.read_text(encoding="utf-8"), outline) != html:
-        notes.append(
-            "Stale: your own slides/deck.html is not yet this class's. Run `course slides`."
-        )
+    own_deck = slides / "deck.html"
+    if own_deck.exists():
+        html = read_text(own_deck)
+        if filled(html, outline) != html:
+            notes.append(
+                "Stale: your own slides/deck.html does not follow class.toml. Run `course slides`."
+            )
     return notes
 
 
@@ -80,28 +80,58 @@ def changed_sources(slides: Path) -> list[str]:
 
 
 def digests(slides: Path, outline: Outline | None = None) -> dict[str, str]:
+    """A digest of each source of the slides. With an outline, class.toml counts as a source."""
     texts = {deck.name: _with_figures_inside(deck) for deck in decks(slides)}
-    texts |= {path.name: path.read_text(encoding="utf-8") for path in slides.glob("theme.css")}
+    theme = slides / "theme.css"
+    if theme.exists():
+        texts[theme.name] = read_text(theme)
     found = {name: sha256(text.encode()).hexdigest() for name, text in texts.items()}
-    return found | ({NAME: class_digest(outline)} if outline else {})
+    if outline:
+        found[NAME] = class_digest(outline)
+    return found
+
+
+def _is_up_to_date(slides: Path, outline: Outline) -> bool:
+    for deck in decks(slides):
+        if not all(path.exists() for path in _builds(deck)):
+            return False
+    stamp = _stamp(slides)
+    return all(stamp.get(name) == digest for name, digest in digests(slides, outline).items())
+
+
+def _build_deck(npx: str, deck: Path, outline: Outline, files: GeneratedFiles) -> None:
+    with_notes = filled(_with_figures_inside(deck), outline)
+    without_notes = _NOTE.sub("", with_notes)
+    own_html, students_html, pdf = _builds(deck)
+    markdown_for = {own_html: with_notes, students_html: without_notes, pdf: without_notes}
+    for target, markdown in markdown_for.items():
+        built = _built_by_marp(npx, markdown, target)
+        if target.name in _FOLLOW_CLASS_FILE:
+            built = filled(built.decode(), outline).encode()
+        files.write(target, built)
 
 
 def _built_by_marp(npx: str, markdown: str, target: Path) -> bytes:
-    browser = ["--browser-path", os.environ["CHROMIUM"]] if os.environ.get("CHROMIUM") else []
-    options = ["--no-stdin", "--html", "--theme", str(target.with_name("theme.css")), *browser]
+    options = ["--no-stdin", "--html", "--theme", str(target.with_name("theme.css"))]
+    if os.environ.get("CHROMIUM"):
+        options += ["--browser-path", os.environ["CHROMIUM"]]
     with TemporaryDirectory() as folder:
-        source, built = Path(folder, "deck.md"), Path(folder, target.name)
+        source = Path(folder, "deck.md")
+        built = Path(folder, target.name)
         source.write_text(markdown, encoding="utf-8")
-        if subprocess.call([npx, "--yes", MARP, str(source), *options, "-o", str(built)]):
+        exit_code = subprocess.call([npx, "--yes", MARP, str(source), *options, "-o", str(built)])
+        if exit_code != 0:
             raise RuntimeError(
                 f"Marp could not build {target}. Its message is above. "
-                "The title and the homework in deck.html follow class.toml all the same."
+                "The title and the homework in deck.html follow class.toml already."
             )
         return built.read_bytes()
 
 
 def _stamp(slides: Path) -> dict[str, str]:
-    return dict(json.loads((slides / STAMP).read_bytes())) if (slides / STAMP).exists() else {}
+    """The digests of the sources, as they were at the last build."""
+    path = slides / STAMP
+    return dict(json.loads(path.read_bytes())) if path.exists() else {}
 
 
 def _builds(deck: Path) -> list[Path]:
@@ -109,11 +139,12 @@ def _builds(deck: Path) -> list[Path]:
 
 
 def _with_figures_inside(deck: Path) -> str:
-    """So that a built deck is one file, which can be copied anywhere."""
+    """The deck's Markdown with each figure embedded, so that a built deck is a single file."""
 
-    def inline(match: re.Match[str]) -> str:
-        svg = b64encode((deck.parent / match[2]).read_bytes()).decode()
+    def embedded(figure: re.Match[str]) -> str:
+        svg = b64encode((deck.parent / figure["path"]).read_bytes()).decode()
+        description = escape(figure["description"])
         # Markdown refuses SVG as a data address, so this has to be HTML.
-        return f'<p><img alt="{escape(match[1])}" src="data:image/svg+xml;base64,{svg}"></p>'
+        return f'<p><img alt="{description}" src="data:image/svg+xml;base64,{svg}"></p>'
 
-    return re.sub(r"!\[(.*)\]\((.+\.svg)\)", inline, deck.read_text(encoding="utf-8"))
+    return _FIGURE.sub(embedded, read_text(deck))

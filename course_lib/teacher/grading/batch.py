@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from course_lib.homework.marking.contents import Contents, read_contents
 from course_lib.homework.marking.limits import Cancelled, Limits
 from course_lib.homework.marking.marks import Marks, mark
-from course_lib.teacher.authoring.exercises import insist_on_proof
+from course_lib.teacher.authoring.proof import insist_on_proof
 from course_lib.teacher.grading.details import Details, details_of
 from course_lib.teacher.grading.doubts import read_decisions, with_decisions
 from course_lib.teacher.grading.grade_column import choose_column

@@ -1,7 +1,7 @@
 """Tells the course's own files from those that an instructor has changed or added.
 
 digests.txt has a line for each file that can go out: its name, and a digest of the file or of
-each cell. It needs no packages, as a build reads it too.
+each cell.
 """
 
 import json
@@ -10,21 +10,26 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from course_lib.teacher.handout.starters import read_notebook, source_of
+from course_lib.teacher.handout.notebook_json import read_notebook, source_of
 
 DIGESTS = Path(__file__).with_name("digests.txt")
 _ITS_OWN_NAME = f"course_lib/teacher/handout/{DIGESTS.name}"
-_CODE = "code:"
+_CODE = "code:"  # starts the digest of a code cell
 MAX_NAMED_CELLS = 5
 
 
 def digests_text(files: dict[str, bytes]) -> str:
-    names = sorted(files.keys() - {_ITS_OWN_NAME})
-    return "".join(f"{name} {' '.join(_digests_of(name, files[name]))}\n" for name in names)
+    """The content of digests.txt for these files."""
+    lines = []
+    for name in sorted(files.keys() - {_ITS_OWN_NAME}):
+        digests = " ".join(_digests_of(name, files[name]))
+        lines.append(f"{name} {digests}\n")
+    return "".join(lines)
 
 
 @cache
 def own_digests() -> dict[str, list[str]]:
+    """The digests of each of the course's own files, by its name."""
     lines = [line.split() for line in DIGESTS.read_text(encoding="utf-8").splitlines()]
     return {name: digests for name, *digests in lines}
 
@@ -36,12 +41,16 @@ def changes_in(files: dict[str, bytes]) -> list[str]:
         if name not in own_digests():
             lines.append(f"{name} (added)")
         elif _digests_of(name, files[name]) != own_digests()[name]:
-            lines.append(f"{name} (changed{_changed_cells(name, files[name])})")
+            cells = _changed_cells(name, files[name])
+            if 0 < len(cells) <= MAX_NAMED_CELLS:
+                lines.append(f"{name} (changed: cell {', '.join(map(str, cells))})")
+            else:
+                lines.append(f"{name} (changed)")
     return lines
 
 
 def unchanged_code_cells(name: str, notebook: Any) -> list[Any]:
-    """From the top, as far as they are the course's own and in the course's order."""
+    """The code cells before the first one that an instructor has changed, added or moved."""
     ours = [digest for digest in own_digests().get(name, []) if digest.startswith(_CODE)]
     code_cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
     unchanged = []
@@ -52,17 +61,15 @@ def unchanged_code_cells(name: str, notebook: Any) -> list[Any]:
     return unchanged
 
 
-def _changed_cells(name: str, data: bytes) -> str:
+def _changed_cells(name: str, data: bytes) -> list[int]:
+    """The numbers of the cells that are not the course's own, if the file is a notebook."""
     if not name.endswith(".ipynb"):
-        return ""
-    numbers = [
-        str(number)
-        for number, cell in enumerate(read_notebook(data, name)["cells"], start=1)
-        if _digest_of_cell(cell) not in own_digests()[name] and source_of(cell).strip()
-    ]
-    if not 0 < len(numbers) <= MAX_NAMED_CELLS:
-        return ""
-    return f": cell {', '.join(numbers)}"
+        return []
+    numbers = []
+    for number, cell in enumerate(read_notebook(data, name)["cells"], start=1):
+        if source_of(cell).strip() and _digest_of_cell(cell) not in own_digests()[name]:
+            numbers.append(number)
+    return numbers
 
 
 def _digests_of(name: str, data: bytes) -> list[str]:
@@ -74,7 +81,8 @@ def _digests_of(name: str, data: bytes) -> list[str]:
 
 def _digest_of_cell(cell: Any) -> str:
     content = json.dumps([source_of(cell), cell.get("attachments") or {}], sort_keys=True)
-    return (_CODE if cell["cell_type"] == "code" else "") + _digest(content.encode())
+    prefix = _CODE if cell["cell_type"] == "code" else ""
+    return prefix + _digest(content.encode())
 
 
 def _digest(data: bytes) -> str:

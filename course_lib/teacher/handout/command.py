@@ -8,26 +8,38 @@ from course_lib.config.folder import course_folder
 from course_lib.config.hub import own_kernel
 from course_lib.homework import catalogue
 from course_lib.homework.assignments import warnings_about
-from course_lib.teacher.authoring.exercises import insist_on_proof
+from course_lib.teacher.authoring.proof import insist_on_proof
 from course_lib.teacher.authoring.slides import stale_parts
 from course_lib.teacher.handout import delivery
 from course_lib.teacher.handout.contents import Course, course_in, handout_files
+from course_lib.teacher.handout.manifest import MANIFEST, made_at
 from course_lib.teacher.handout.sources import source_folder
 
 
 def hand_out(folder: Path, as_zip: bool) -> list[str]:
-    course, source = this_course(), source_folder()
-    made = delivery.made_at(source)
+    """Write or update the handout in `folder`, and return what to tell the user."""
+    course = this_course()
+    source = source_folder()
+    made = made_at(source)
     lines = delivery.write_folder(handout_files(course, own_kernel()), folder, made)
     if folder.resolve() == source.resolve():
-        return [
-            *lines,
+        lines.append(
             "That only puts back files that were deleted. To update, unpack the new zip, start "
-            "it, and run this command in its terminal with the path of this folder.",
-        ]
-    if (source / delivery.MANIFEST).exists():
-        return [*lines, *_zip(course, folder, made, as_zip), f"From now on, work in {folder}."]
-    return [*summary_of(course), *lines, *_zip(course, folder, made, as_zip)]
+            "it, and run this command in its terminal with the path of this folder."
+        )
+        return lines
+
+    archive = folder.resolve().with_name(f"{folder.resolve().name}.zip")
+    if as_zip:
+        lines += delivery.write_zip(handout_files(course), archive, made)
+        lines.append(f"Send this file to your students: {archive}")
+    elif archive.exists():
+        lines.append(f"Stale: {archive}. Add --zip to write it again.")
+
+    is_a_students_update = (source / MANIFEST).exists()
+    if is_a_students_update:
+        return [*lines, f"From now on, work in {folder}."]
+    return summary_of(course) + lines
 
 
 def this_course() -> Course:
@@ -57,11 +69,3 @@ def summary_of(course: Course) -> list[str]:
         lines.append("These files go out, and are not the course's own. Check that they may:")
         lines += [f"  {change}" for change in course.changes]
     return lines + course.notes
-
-
-def _zip(course: Course, folder: Path, made: float, is_wanted: bool) -> list[str]:
-    archive = folder.resolve().with_name(f"{folder.resolve().name}.zip")
-    if not is_wanted:
-        return [f"Stale: {archive}. Add --zip to write it again."] if archive.exists() else []
-    lines = delivery.write_zip(handout_files(course), archive, made)
-    return [*lines, f"Send this file to your students: {archive}"]

@@ -5,44 +5,37 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from course_lib.config.class_file import (
-    NAME,
-    Assignment,
-    ClassFile,
-    advice_from,
-    parse_class_file,
-    refuse,
-)
+from course_lib.config.class_file import NAME, parse_class_file
 from course_lib.config.folder import LIBRARY
-from course_lib.files import zipped
+from course_lib.files import decode_text, zipped
 from course_lib.homework import catalogue
 from course_lib.homework.assignments import ASSIGNED_FILE, assignments_of
-from course_lib.teacher.handout import changes, deck, links, sources
-from course_lib.teacher.handout.outline import (
-    LESSON,
-    Outline,
-    assigned_list,
-    front_page,
-    lesson_before,
-    outline_of,
-)
-from course_lib.teacher.handout.points import with_points
-from course_lib.teacher.handout.starters import (
+from course_lib.teacher.handout import changes, deck, sources
+from course_lib.teacher.handout.front_page import front_page
+from course_lib.teacher.handout.links import LinkFixer
+from course_lib.teacher.handout.notebook_json import (
     notebook_bytes,
     read_notebook,
+    set_source,
     source_of,
 )
+from course_lib.teacher.handout.outline import Outline, outline_of
+from course_lib.teacher.handout.own_files import left_out
+from course_lib.teacher.handout.points import add_points
+from course_lib.teacher.handout.selection import select
 
 STAMP = "slides/build.json"
-_ASSIGNED, _FIRST_LESSON = f"exercises/{ASSIGNED_FILE}", "00_start_here"
-_ALSO_BUILDS_ON = {"capstone": ("04", "05", "06")}
+MAX_NAMED_FILES = 20
+_ASSIGNED = f"exercises/{ASSIGNED_FILE}"
+_USUAL_FIRST_LESSON = "00_start_here"
+_OWN_CHECK = re.compile(r"exercises/checks/(?P<notebook>\w+)\.py")
 _LIBRARY_SUFFIXES = (".py", ".md", ".txt", ".html", ".typed")
 _OPENING = "To install the course and start it, see [INSTALL.md](INSTALL.md)."
 
 
 @dataclass
 class Course:
-    """Without the notebooks' outputs, and without the library."""
+    """What one class gets. Its files have no outputs, and do not include the library."""
 
     files: dict[str, bytes]
     outline: Outline
@@ -53,30 +46,30 @@ class Course:
 def course_in(root: Path) -> Course:
     found = sources.gather(root)
     plan = parse_class_file(found.get(NAME, b""))
-    checks = {n: data for n, data in found.items() if re.fullmatch(r"exercises/checks/\w+\.py", n)}
-    catalogue.use_own_checks({Path(name).stem: data.decode() for name, data in checks.items()})
+    catalogue.use_own_checks(_own_checks(found))
     assignments = assignments_of(plan, found.get(_ASSIGNED), f"solutions/{ASSIGNED_FILE}")
-    notes: list[str] = []
-    files = _chosen(found, plan, assignments, notes)
-    course = Course(files, outline_of(files, plan, assignments), notes)
+    selection = select(found.keys(), plan, assignments)
+    files = {name: data for name, data in found.items() if name not in selection.dropped}
+    outline = outline_of(files, plan, assignments)
+    course = Course(files, outline, selection.notes)
     if (root / "solutions").exists():
         course.changes = changes.changes_in(files | library_files())
 
-    files[_ASSIGNED] = assigned_list(course.outline).encode()
+    files[_ASSIGNED] = _assigned_list(outline).encode()
     if "README.md" not in plan.extra_files:
-        files["README.md"] = front_page(course.outline, files, _OPENING).encode()
-    first = PurePosixPath(course.outline.lessons[0].path).stem
-    for name in [name for name in files if name.startswith("handout/")]:
-        data = files.pop(name).replace(_FIRST_LESSON.encode(), first.encode())
-        files[name.removeprefix("handout/")] = data
+        files["README.md"] = front_page(outline, files, _OPENING).encode()
+    _move_launchers_to_the_top(course)
     _fit_deck(course)
-    _mend_texts(course, found)
-    if others := sources.left_out(root, found):
-        more = f" and {len(others) - 20} more" if len(others) > 20 else ""
-        notes.append(
-            f"Left out: {', '.join(others[:20])}{more}. "
-            f"To give out a file of your own, name it under extra_files in {NAME}."
-        )
+    _add_points(course)
+    for target, name in _fix_links(course).items():
+        if target not in found:  # If it was found, the instructor has chosen to leave it out.
+            course.notes.append(
+                f"{name} links to {target}, which is not in the handout. "
+                "That link is plain text there."
+            )
+    others = left_out(root, found)
+    if others:
+        course.notes.append(_note_on_left_out(others))
     return course
 
 
@@ -94,70 +87,57 @@ def handout_files(course: Course, kernel: dict[str, str] | None = None) -> dict[
 
 
 def library_files() -> dict[str, bytes]:
-    return {
-        path.relative_to(LIBRARY.parent).as_posix(): path.read_bytes()
-        for path in sorted(LIBRARY.rglob("*"))
-        if path.suffix in _LIBRARY_SUFFIXES
-        and not path.is_relative_to(sources.PACKED_FILES)
-        and ".ipynb_checkpoints" not in path.parts
-    }
+    """The content of each file of course_lib, by its path in a handout."""
+    files = {}
+    for path in sorted(LIBRARY.rglob("*")):
+        if path.suffix not in _LIBRARY_SUFFIXES:
+            continue
+        if path.is_relative_to(sources.PACKED_FILES) or ".ipynb_checkpoints" in path.parts:
+            continue
+        files[path.relative_to(LIBRARY.parent).as_posix()] = path.read_bytes()
+    return files
 
 
-def _chosen(
-    found: dict[str, bytes], plan: ClassFile, assignments: list[Assignment], notes: list[str]
-) -> dict[str, bytes]:
-    """The lessons of the class, their homework, and whatever is assigned."""
-    lessons = {name: match[1] for name in found if (match := LESSON.fullmatch(name))}
-    wanted = {name for name in lessons if plan.lessons is None or name in plan.extra_files}
-    for typed in plan.lessons or ():
-        stem = PurePosixPath(typed).stem.zfill(2)
-        fitting = {name for name in lessons if stem in (lessons[name], PurePosixPath(name).stem)}
-        if not fitting and "primer" not in stem:
-            numbers = sorted(set(lessons.values()))
-            refuse("lessons", f"There is no lesson {typed!r:.60}. {advice_from('', numbers)}")
-        wanted |= fitting
-    if not wanted:
-        refuse("lessons", "A class needs at least one numbered lesson in notebooks/. Add one.")
-    numbers_given = {lessons[name] for name in wanted}
-    dropped = lessons.keys() - wanted
+def _own_checks(files: dict[str, bytes]) -> dict[str, str]:
+    """The code of the judges that an instructor has added, by the name of their notebook."""
+    checks = {}
+    for name, data in files.items():
+        match = _OWN_CHECK.fullmatch(name)
+        if match:
+            checks[match["notebook"]] = decode_text(data, name)
+    return checks
 
-    assigned = {catalogue.find(e).notebook for a in assignments for e in a.exercises}
-    known = {exercise.notebook for exercise in catalogue.exercises().values()}
-    for name in (name for name in found if re.fullmatch(r"exercises/[^/]+\.ipynb", name)):
-        notebook = PurePosixPath(name).stem
-        lesson = lesson_before(notebook)
-        has_its_lesson = not lesson or lesson in numbers_given
-        if notebook in assigned:
-            notes += [
-                f"{name} is assigned, but it builds on lesson {number}, which is left out."
-                for number in (*_ALSO_BUILDS_ON.get(notebook, ()), lesson)
-                if number and number not in numbers_given
-            ]
-        elif notebook not in known and name not in plan.extra_files:
-            notes.append(f"Left out: solutions/{notebook}.ipynb, which has no judge of its own.")
-            dropped.add(name)
-        elif not has_its_lesson and name not in plan.extra_files:
-            dropped |= {name, f"exercises/checks/{notebook}.py"}
-    for notebook in sorted(n for n in assigned if f"exercises/{n}.ipynb" not in found):
-        raise ValueError(
-            f"solutions/{notebook}.ipynb is missing, but an exercise of it is assigned. "
-            f"Take that out of {NAME} or {ASSIGNED_FILE}."
-        )
-    if "exercises/in_class.ipynb" in dropped:
-        notes.append("Left out with lesson 04: exercises/in_class.ipynb, which a slide names.")
-    if max(numbers_given) < "10":
-        dropped |= {"slides/beyond-students.html", "slides/beyond.pdf"}
-    if "exercises/capstone.ipynb" in dropped:
-        dropped |= {"exercises/AGENT.md", "exercises/RUBRIC.md"}
-    return {name: data for name, data in found.items() if name not in dropped}
+
+def _assigned_list(outline: Outline) -> str:
+    """The content of exercises/assigned.txt."""
+    lines = ["# The exercises that count. All others are practice."]
+    for assignment in outline.assignments:
+        name = assignment.name or "Homework"
+        lines += ["", f"# {name}{assignment.when}: {outline.size_of(assignment)}"]
+        for exercise in assignment.exercises:
+            lines.append(f"{exercise:20} # in {catalogue.find(exercise).notebook}")
+    return "\n".join(lines) + "\n"
+
+
+def _move_launchers_to_the_top(course: Course) -> None:
+    """Move the files of handout/ up, and make them open the first lesson of this class."""
+    first_lesson = PurePosixPath(course.outline.lessons[0].path).stem
+    launchers = [name for name in course.files if name.startswith("handout/")]
+    for name in launchers:
+        data = course.files.pop(name)
+        data = data.replace(_USUAL_FIRST_LESSON.encode(), first_lesson.encode())
+        course.files[name.removeprefix("handout/")] = data
 
 
 def _fit_deck(course: Course) -> None:
-    files, html, pdf = course.files, "slides/deck-students.html", "slides/deck.pdf"
+    """Put the class into the HTML slides. Leave out a PDF that was built for another class."""
+    files = course.files
+    html = "slides/deck-students.html"
     if html in files:
         files[html] = deck.filled(files[html].decode(), course.outline).encode()
-    built_for = json.loads(files.get(STAMP, b"{}")).get(NAME)
-    if pdf in files and built_for != deck.class_digest(course.outline):
+    pdf = "slides/deck.pdf"
+    stamp = json.loads(files.get(STAMP, b"{}"))
+    if pdf in files and stamp.get(NAME) != deck.class_digest(course.outline):
         del files[pdf]
         course.notes.append(
             f"Left out: {pdf}, whose title or homework is not this class's. The HTML slides are "
@@ -165,31 +145,51 @@ def _fit_deck(course: Course) -> None:
         )
 
 
-def _mend_texts(course: Course, found: dict[str, bytes]) -> None:
-    files, plan = course.files, course.outline.plan
-    given = {
-        str(p) for name in (*files, *library_files()) for p in (name, *PurePosixPath(name).parents)
-    }
-    lacking: dict[str, str] = {}
+def _add_points(course: Course) -> None:
+    for name, data in course.files.items():
+        if name.endswith(".ipynb") and not _is_a_page_to_search(name, course):
+            notebook = read_notebook(data, name)
+            add_points(notebook)
+            course.files[name] = notebook_bytes(notebook)
 
-    def mend(text: str, name: str) -> str:
-        text, targets = links.mended(text, name, given, course.outline.lessons)
-        for target in (target for target in targets if target not in found):
-            lacking.setdefault(target, name)
-        return text
 
-    for name, data in files.items():
-        if plan.pages and name.startswith(f"{plan.pages}/"):
-            continue  # They are data, in which a dead link may be meant.
+def _fix_links(course: Course) -> dict[str, str]:
+    """Fix every dead link. Returns each missing file, with the first file that linked to it."""
+    given = set()
+    for name in course.files | library_files():
+        given.add(name)
+        given.update(str(folder) for folder in PurePosixPath(name).parents)
+
+    missing: dict[str, str] = {}
+    for name, data in course.files.items():
+        if _is_a_page_to_search(name, course):
+            continue
+        fixer = LinkFixer(name, given, course.outline.lessons)
         if name.endswith(".ipynb"):
-            notebook = with_points(read_notebook(data, name))
-            for cell in (cell for cell in notebook["cells"] if cell["cell_type"] == "markdown"):
-                cell["source"] = mend(source_of(cell), name).splitlines(keepends=True)
-            files[name] = notebook_bytes(notebook)
+            notebook = read_notebook(data, name)
+            for cell in notebook["cells"]:
+                if cell["cell_type"] == "markdown":
+                    set_source(cell, fixer.fixed(source_of(cell)))
+            course.files[name] = notebook_bytes(notebook)
         elif name.endswith(".md") and not name.startswith("notebooks/data/"):
-            text = data.decode(errors="surrogateescape")
-            files[name] = mend(text, name).encode(errors="surrogateescape")
-    course.notes += [
-        f"{name} links to {target}, which is not in the handout. That link is plain text there."
-        for target, name in lacking.items()
-    ]
+            # With "surrogateescape", a file that is not UTF-8 keeps its bytes.
+            text = fixer.fixed(data.decode(errors="surrogateescape"))
+            course.files[name] = text.encode(errors="surrogateescape")
+        for target in fixer.missing:
+            missing.setdefault(target, name)
+    return missing
+
+
+def _is_a_page_to_search(name: str, course: Course) -> bool:
+    """Such a page is data for the research agent, so it goes out unchanged."""
+    pages = course.outline.plan.pages
+    return pages != "" and name.startswith(f"{pages}/")
+
+
+def _note_on_left_out(names: list[str]) -> str:
+    listed = ", ".join(names[:MAX_NAMED_FILES])
+    if len(names) > MAX_NAMED_FILES:
+        listed += f" and {len(names) - MAX_NAMED_FILES} more"
+    return (
+        f"Left out: {listed}. To give out a file of your own, name it under extra_files in {NAME}."
+    )

@@ -1,32 +1,32 @@
 """An exercise's points are written in its judge. This copies them to where they are read."""
 
-import re
 from typing import Any
 
 from course_lib.agent.log import counted
 from course_lib.homework.catalogue import exercises
-from course_lib.teacher.handout.starters import checked_by, source_of
+from course_lib.teacher.handout.estimates import has_task_line, with_points_in_task_line
+from course_lib.teacher.handout.notebook_json import set_source, source_of
+from course_lib.teacher.handout.starters import checked_by
 
-_SIZE = re.compile(r"(?m)^(\*[^*·\n]+ · )(?:[\d.]+ (?:bonus )?points? · )?(?=about \d+ minutes\*)")
 
-
-def with_points(notebook: Any) -> Any:
-    """Into the line "*Medium · about 10 minutes*" above each check, and for nbgrader."""
+def add_points(notebook: Any) -> None:
+    """Write each exercise's points in the task above its check, and in nbgrader's metadata."""
     task = None
     for cell in notebook["cells"]:
-        if cell["cell_type"] == "markdown" and _SIZE.search(source_of(cell)):
+        if cell["cell_type"] == "markdown" and has_task_line(source_of(cell)):
             task = cell
-        elif exercise := exercises().get(checked_by(cell)):
-            kind = "bonus point" if exercise.is_bonus else "point"
-            points = f"{counted(exercise.points, kind)} · "
-            if task:
-                task["source"] = _SIZE.sub(rf"\g<1>{points}", source_of(task)).splitlines(True)
-            for_nbgrader(cell)
-            task = None
-    return notebook
+        exercise = exercises().get(checked_by(cell))
+        if exercise is None:
+            continue
+        if task is not None:
+            points = counted(exercise.points, "bonus point" if exercise.is_bonus else "point")
+            set_source(task, with_points_in_task_line(source_of(task), points))
+        add_points_for_nbgrader(cell)
+        task = None
 
 
-def for_nbgrader(cell: Any) -> None:
-    marks = cell.get("metadata", {}).get("nbgrader", {})
-    if marks.get("grade") and (exercise := exercises().get(checked_by(cell))):
-        marks.update(points=exercise.points, grade_id=exercise.id)
+def add_points_for_nbgrader(cell: Any) -> None:
+    metadata = cell.get("metadata", {}).get("nbgrader", {})
+    exercise = exercises().get(checked_by(cell))
+    if exercise is not None and metadata.get("grade"):
+        metadata.update(points=exercise.points, grade_id=exercise.id)

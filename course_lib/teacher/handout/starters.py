@@ -1,73 +1,111 @@
 """Makes the students' exercises from solutions/. The markers are those of nbgrader."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
 
-_COPIED = ("assigned.txt", "RUBRIC.md")
-_SOLUTION, _HIDDEN = (
-    re.compile(rf"(?ims)^([ \t]*)#+ *BEGIN {name}[ \t]*\n(.*?)^[ \t]*#+ *END {name}[ \t]*$")
-    for name in ("SOLUTION", "HIDDEN TESTS")
+from course_lib.files import read_text
+from course_lib.teacher.handout.notebook_json import (
+    notebook_bytes,
+    read_notebook,
+    remove_outputs,
+    set_source,
+    source_of,
 )
-_WRITTEN_ANSWER = re.compile(r"(?is)<!-- *BEGIN SOLUTION *-->.*?<!-- *END SOLUTION *-->")
-_MARKER = re.compile(r"(?im)^\W*(BEGIN|END)\W*(SOLUTION|HIDDEN)")
-_JUDGE = re.compile(r"(?m)^@exercise\(")
-_CHECK = re.compile(r"""(?m)^check\(["'](\w+)["']\)""")
+
 STUB = "raise NotImplementedError()"
 FOR_STUDENTS = "### FOR STUDENTS"
+_COPIED = ("assigned.txt", "RUBRIC.md")
+
+
+def _region_pattern(name: str) -> re.Pattern[str]:
+    """Matches from a line "### BEGIN name" to the next line "### END name"."""
+    begin = rf"^(?P<indent>[ \t]*)#+ *BEGIN {name}[ \t]*\n"
+    end = rf"^[ \t]*#+ *END {name}[ \t]*$"
+    return re.compile(f"{begin}(?P<code>.*?){end}", re.IGNORECASE | re.MULTILINE | re.DOTALL)
+
+
+_SOLUTION = _region_pattern("SOLUTION")
+_HIDDEN_TESTS = _region_pattern("HIDDEN TESTS")
+# In Markdown: <!-- BEGIN SOLUTION --> An answer. <!-- END SOLUTION -->
+_WRITTEN_ANSWER = re.compile(r"(?is)<!-- *BEGIN SOLUTION *-->.*?<!-- *END SOLUTION *-->")
+# Any line that looks like a marker, also a mistyped one such as "# begin-solution"
+_MARKER = re.compile(r"(?im)^\W*(?P<line>(BEGIN|END)\W*(SOLUTION|HIDDEN).*)")
+# Inside a solution, "#: total = 0" gives the students the line "total = 0".
+_STARTER_LINE = re.compile(r"(?m)^[ \t]*#: ?(.*)$")
+_JUDGE = re.compile(r"(?m)^@exercise\(")
+_CHECK = re.compile(r"""(?m)^check\(["'](\w+)["']\)""")  # check("one_call")
 
 
 def student_files(solutions: Path) -> dict[str, bytes]:
     """The content of each file of exercises/, by its path there."""
-    files = {n: (solutions / n).read_bytes() for n in _COPIED if (solutions / n).exists()}
-    if (path := solutions / "AGENT.md").exists():
-        files[path.name] = without_answers(path.read_text("utf-8-sig"), path).encode()
+    files = {}
+    for name in _COPIED:
+        if (solutions / name).exists():
+            files[name] = (solutions / name).read_bytes()
+    agent_md = solutions / "AGENT.md"
+    if agent_md.exists():
+        files[agent_md.name] = without_answers(read_text(agent_md), agent_md).encode()
     for path, notebook in homework_in(solutions).items():
-        cells = notebook["cells"]
-        if code := judges_of(notebook):
-            files[f"checks/{path.stem}.py"] = without_answers(code, path).encode() + b"\n"
-        for cell in filter(_is_an_unmarked_answer, cells):
+        judges = judges_of(notebook)
+        if judges:
+            files[f"checks/{path.stem}.py"] = without_answers(judges, path).encode() + b"\n"
+        _remove_answers_and_judges(notebook, path)
+        files[path.name] = notebook_bytes(notebook)
+    return files
+
+
+def _remove_answers_and_judges(notebook: Any, path: Path) -> None:
+    for cell in notebook["cells"]:
+        if _is_an_unmarked_answer(cell):
             raise ValueError(
                 f"In {path}, the answer that starts {source_of(cell)!r:.60} would get out. "
                 "Put it between ### BEGIN SOLUTION and ### END SOLUTION."
             )
-        notebook["cells"] = [cell for cell in cells if not _is_judge(cell)]
-        for cell in notebook["cells"]:
-            cell["source"] = without_answers(source_of(cell), path).rstrip().splitlines(True)
-        files[path.name] = notebook_bytes(without_outputs(notebook))
-    return files
+    notebook["cells"] = [cell for cell in notebook["cells"] if not _is_judge_cell(cell)]
+    for cell in notebook["cells"]:
+        set_source(cell, without_answers(source_of(cell), path).rstrip())
+    remove_outputs(notebook)
 
 
 def homework_in(solutions: Path) -> dict[Path, Any]:
-    """Each notebook that checks something. A copy, with "-Copy1" or " (2)" in its name, is none."""
-    paths = [path for path in sorted(solutions.glob("*.ipynb")) if re.fullmatch(r"\w+", path.stem)]
-    notebooks = {path: read_notebook(path.read_bytes(), str(path)) for path in paths}
-    return {path: nb for path, nb in notebooks.items() if any(map(checked_by, nb["cells"]))}
+    """Each notebook that has a cell with `check`, by its path."""
+    notebooks = {}
+    for path in sorted(solutions.glob("*.ipynb")):
+        if not re.fullmatch(r"\w+", path.stem):
+            continue  # It is a copy, with "-Copy1" or " (2)" in its name.
+        notebook = read_notebook(path.read_bytes(), str(path))
+        if any(checked_by(cell) for cell in notebook["cells"]):
+            notebooks[path] = notebook
+    return notebooks
 
 
 def judges_of(notebook: Any) -> str:
-    return "\n\n\n".join(source_of(cell) for cell in notebook["cells"] if _is_judge(cell))
+    """The code of all the cells that define a judge with `@exercise`."""
+    return "\n\n\n".join(source_of(cell) for cell in notebook["cells"] if _is_judge_cell(cell))
 
 
 def checked_by(cell: Any) -> str:
-    match = _CHECK.search(source_of(cell)) if cell["cell_type"] == "code" else None
+    """The id of the exercise that this cell checks, or "" if it checks none."""
+    if cell["cell_type"] != "code":
+        return ""
+    match = _CHECK.search(source_of(cell))
     return match[1] if match else ""
 
 
 def hidden_tests_of(cell: Any) -> str:
-    return "\n".join(code for _, code in _HIDDEN.findall(source_of(cell)))
+    return "\n".join(region["code"] for region in _HIDDEN_TESTS.finditer(source_of(cell)))
 
 
 def solutions_in(text: str) -> list[str]:
-    return [code for _, code in _SOLUTION.findall(text)]
+    return [region["code"] for region in _SOLUTION.finditer(text)]
 
 
 def is_judge(code: str) -> bool:
     return bool(_JUDGE.search(code))
 
 
-def _is_judge(cell: Any) -> bool:
+def _is_judge_cell(cell: Any) -> bool:
     return cell["cell_type"] == "code" and is_judge(source_of(cell))
 
 
@@ -77,48 +115,30 @@ def _is_an_unmarked_answer(cell: Any) -> bool:
 
 
 def without_answers(text: str, path: Path) -> str:
-    def starter(region: re.Match[str]) -> str:
-        if _MARKER.search(region[2]):
-            return region[0]
-        lines = re.findall(r"(?m)^[ \t]*#: ?(.*)$", region[2]) or ["# YOUR CODE HERE", STUB]
-        return "\n".join(f"{region[1]}{line}".rstrip() for line in lines)
-
-    text = _HIDDEN.sub("", _SOLUTION.sub(starter, _WRITTEN_ANSWER.sub("YOUR ANSWER HERE", text)))
+    """The text as students get it. `path` is only for the error message."""
+    text = _WRITTEN_ANSWER.sub("YOUR ANSWER HERE", text)
+    text = _SOLUTION.sub(_starter_for, text)
+    text = _HIDDEN_TESTS.sub("", text)
     text = re.sub(rf"(?i)\A{FOR_STUDENTS}\s*", "", text)
-    if marker := _MARKER.search(text):
-        line = text[marker.start(1) :].partition("\n")[0]
+    marker = _MARKER.search(text)
+    if marker:
         raise ValueError(
-            f"In {path}, the line {line!r:.60} has no partner, so an answer could get out. Each "
-            "### BEGIN SOLUTION or ### BEGIN HIDDEN TESTS needs its ### END in the same cell."
+            f"In {path}, the line {marker['line']!r:.60} has no partner, so an answer could get "
+            "out. Each ### BEGIN SOLUTION or ### BEGIN HIDDEN TESTS needs its ### END in the same "
+            "cell."
         )
     return text
 
 
+def _starter_for(solution: re.Match[str]) -> str:
+    if _MARKER.search(solution["code"]):
+        return solution[0]  # A marker is missing. Left as it is, this is refused afterwards.
+    lines = _STARTER_LINE.findall(solution["code"])
+    if not lines:
+        lines = ["# YOUR CODE HERE", STUB]
+    return "\n".join((solution["indent"] + line).rstrip() for line in lines)
+
+
 def has_answers(data: bytes) -> bool:
+    """Whether a file of any kind holds a marker that begins a solution or hidden tests."""
     return bool(re.search(rb"(?i)(#|<!--) *BEGIN (SOLUTION|HIDDEN TESTS)", data))
-
-
-def read_notebook(data: bytes, name: str) -> Any:
-    try:
-        notebook = json.loads(data)
-        if all("cell_type" in cell and "source" in cell for cell in notebook["cells"]):
-            return notebook
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise ValueError(f"{name} is not a notebook, or it is damaged. Fix it or remove it.")
-
-
-def source_of(cell: Any) -> str:
-    return "".join(cell["source"])
-
-
-def without_outputs(notebook: Any) -> Any:
-    notebook.get("metadata", {}).pop("widgets", None)
-    for cell in notebook["cells"]:
-        if cell["cell_type"] == "code":
-            cell.update(outputs=[], execution_count=None)
-    return notebook
-
-
-def notebook_bytes(notebook: Any) -> bytes:
-    return (json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n").encode()

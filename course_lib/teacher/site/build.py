@@ -12,18 +12,25 @@ from tempfile import TemporaryDirectory
 import nbformat
 
 from course_lib.config.folder import course_folder
-from course_lib.files import KEPT_FOLDER, write_files
+from course_lib.files import KEPT_FOLDER, decode_text, write_files
 from course_lib.teacher.generated import generated_files
 from course_lib.teacher.handout.contents import STAMP, Course, library_files
 from course_lib.teacher.site import front
-from course_lib.teacher.site.runtime import runtime_files
+from course_lib.teacher.site.runtime import LOCK_FILE, Runtime, build_runtime
 
 RECORD = ".course-site"  # says that the folder is a site, and what we wrote in it
 _OURS = ("index.html", ".nojekyll", front.APP)
 _DRAFT = ".draft"
 _ONLY_FOR_LAPTOPS = (
-    *("INSTALL.md", "start.bat", "start.command", ".env.example", STAMP),
-    *("pyproject.toml", "uv.lock", "requirements.txt", "hatch_build.py"),
+    "INSTALL.md",
+    "start.bat",
+    "start.command",
+    ".env.example",
+    "pyproject.toml",
+    "uv.lock",
+    "requirements.txt",
+    "hatch_build.py",
+    STAMP,
     "course_lib/__init__.py",  # Without it, this copy is for reading, and is never imported.
 )
 _SETTINGS = {
@@ -46,6 +53,7 @@ def check_place(folder: Path) -> None:
 
 
 def build_site(course: Course, folder: Path) -> list[str]:
+    """Write or replace the site in `folder`, and return what to tell the user."""
     check_place(folder)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / RECORD).touch()
@@ -81,58 +89,76 @@ def _our_files_in(folder: Path) -> list[Path]:
 
 
 def _build_app(course: Course, app: Path) -> None:
-    library = library_files()
-    kernel = _extension("jupyterlite-pyodide-kernel")
+    # Students need no tools for teachers.
+    library = {name: data for name, data in library_files().items() if "/teacher/" not in name}
+    kernel = _extension_folder("jupyterlite-pyodide-kernel")
     wheels = [path for path in sorted(kernel.rglob("*.whl")) if "widgets" not in path.name]
-    runtime, packages = runtime_files(course.files["uv.lock"], library, wheels)
-    contents = dict(course.files)
-    if "README.md" not in course.outline.plan.extra_files:
-        contents["README.md"] = front.as_markdown(course).encode()
-    contents |= {n: _unsplit(data) for n, data in contents.items() if n.endswith(".ipynb")}
-    contents |= {name: data for name, data in library.items() if "/teacher/" not in name}
-    version = sha256(runtime["pyodide-lock.json"]).hexdigest()[:12]
-    lock = f"./pyodide/pyodide-lock.json?{version}"  # so that no browser keeps an older library
-    options = {
-        "pyodideUrl": "./pyodide/pyodide.mjs",
-        "loadPyodideOptions": {"packages": packages, "lockFileURL": lock},
-    }
-    config = {
-        "appName": course.outline.plan.title,
-        "exposeAppInBrowser": True,  # for the download of a submission
-        "settingsOverrides": _SETTINGS,
-        "litePluginSettings": {"@jupyterlite/pyodide-kernel-extension:kernel": options},
-    }
+    runtime = build_runtime(course.files["uv.lock"], library, wheels)
     with TemporaryDirectory() as name:
         source = Path(name)
-        write_files(
-            {n: d for n, d in contents.items() if n not in _ONLY_FOR_LAPTOPS}, source / "files"
-        )
-        lite = {"jupyter-lite-schema-version": 0, "jupyter-config-data": config}
-        (source / "jupyter-lite.json").write_text(json.dumps(lite), encoding="utf-8")
-        command = [sys.executable, "-Xutf8", "-m", "jupyterlite_core", "build", "--apps", "lab"]
-        command += ["--no-sourcemaps", "--no-unused-shared-packages", "--ignore-sys-prefix"]
-        command += ["--LiteBuildConfig.ignore_contents=^$"]  # Its own list has names such as "lib".
-        for extension in (kernel, _extension("jupyterlab-widgets")):
-            command += [f"--LiteBuildConfig.federated_extensions={extension}"]
-        done = subprocess.run(
-            [*command, "--output-dir", app.resolve()], cwd=source, capture_output=True
-        )
-    if done.returncode:
-        said = (done.stdout + done.stderr).decode(errors="replace")[-2_000:]
-        raise RuntimeError(
-            f"{said}\nJupyterLite could not build the site. Any old one is unchanged."
-        )
-    write_files(runtime, app / "pyodide")
+        write_files(_visible_files(course, library), source / "files")
+        config = _jupyterlite_config(course.outline.plan.title, runtime)
+        (source / "jupyter-lite.json").write_text(json.dumps(config), encoding="utf-8")
+        _run_jupyterlite(source, app, [kernel, _extension_folder("jupyterlab-widgets")])
+    write_files(runtime.files, app / "pyodide")
     page = app / "lab" / "index.html"
     page.write_bytes(page.read_bytes().replace(b"<head>", b"<head>" + _SCRIPT, 1))
 
 
-def _unsplit(notebook: bytes) -> bytes:
-    """JupyterLite shows commas between the lines of an output that is saved as a list."""
-    return json.dumps(nbformat.reads(notebook.decode("utf-8-sig"), as_version=4)).encode()
+def _visible_files(course: Course, library: dict[str, bytes]) -> dict[str, bytes]:
+    """What a student sees in JupyterLite's list of files."""
+    files = course.files | library
+    if "README.md" not in course.outline.plan.extra_files:
+        files["README.md"] = front.as_markdown(course).encode()
+    for name, data in course.files.items():
+        if name.endswith(".ipynb"):
+            # JupyterLite shows commas between the lines of an output that is saved as a list.
+            # nbformat joins those lines as it reads.
+            notebook = nbformat.reads(decode_text(data, name), as_version=4)
+            files[name] = json.dumps(notebook).encode()
+    return {name: data for name, data in files.items() if name not in _ONLY_FOR_LAPTOPS}
 
 
-def _extension(package: str) -> Path:
-    """The folder of its JupyterLab extension."""
-    files = [file for file in metadata.files(package) or () if file.name == "package.json"]
-    return next(Path(f.locate()).resolve().parent for f in files if "labextensions" in f.parts)
+def _jupyterlite_config(title: str, runtime: Runtime) -> dict[str, object]:
+    # The digest in the address makes sure that no browser keeps an older library.
+    version = sha256(runtime.files[LOCK_FILE]).hexdigest()[:12]
+    kernel_options = {
+        "pyodideUrl": "./pyodide/pyodide.mjs",
+        "loadPyodideOptions": {
+            "packages": runtime.loaded_at_start,
+            "lockFileURL": f"./pyodide/{LOCK_FILE}?{version}",
+        },
+    }
+    return {
+        "jupyter-lite-schema-version": 0,
+        "jupyter-config-data": {
+            "appName": title,
+            "exposeAppInBrowser": True,  # for the download of a submission
+            "settingsOverrides": _SETTINGS,
+            "litePluginSettings": {"@jupyterlite/pyodide-kernel-extension:kernel": kernel_options},
+        },
+    }
+
+
+def _run_jupyterlite(source: Path, app: Path, extensions: list[Path]) -> None:
+    command = [sys.executable, "-Xutf8", "-m", "jupyterlite_core", "build", "--apps", "lab"]
+    command += ["--no-sourcemaps", "--no-unused-shared-packages", "--ignore-sys-prefix"]
+    # Ignore no file. By default it ignores names such as "lib", which an instructor may use.
+    command.append("--LiteBuildConfig.ignore_contents=^$")
+    for extension in extensions:
+        command.append(f"--LiteBuildConfig.federated_extensions={extension}")
+    command += ["--output-dir", str(app.resolve())]
+    done = subprocess.run(command, cwd=source, capture_output=True)
+    if done.returncode != 0:
+        output = (done.stdout + done.stderr).decode(errors="replace")
+        raise RuntimeError(
+            f"{output[-2_000:]}\nJupyterLite could not build the site. Any old one is unchanged."
+        )
+
+
+def _extension_folder(package: str) -> Path:
+    """The folder of the JupyterLab extension that a package has installed."""
+    for file in metadata.files(package) or []:
+        if file.name == "package.json" and "labextensions" in file.parts:
+            return Path(file.locate()).resolve().parent
+    raise RuntimeError(f"{package} has no JupyterLab extension. Run: course install site")

@@ -21,25 +21,31 @@ from course_lib.teacher.handout.contents import Course
 
 
 def add_outputs(course: Course) -> list[str]:
-    """Returns a line for each lesson that lacks some."""
-    names = [n for n in course.files if n.startswith("notebooks/") and n.endswith(".ipynb")]
-    lines = []
+    """Run the lessons and keep their outputs. Returns a line for each one that stopped early."""
+    names = [
+        name for name in course.files if name.startswith("notebooks/") and name.endswith(".ipynb")
+    ]
     with TemporaryDirectory(ignore_cleanup_errors=True) as copy:
         write_files(course.files, Path(copy))
         pool = ThreadPoolExecutor(os.cpu_count())
         try:
-            results = list(pool.map(partial(_with_outputs, Path(copy)), names))
+            notebooks = list(pool.map(partial(_run_own_cells, Path(copy)), names))
         finally:
             pool.shutdown(cancel_futures=True)
-    for name, (data, why_not_all) in zip(names, results, strict=True):
-        course.files[name] = data
-        if why_not_all:
-            lines.append(f"{name} shows no outputs from {why_not_all}")
+
+    lines = []
+    for name, notebook in zip(names, notebooks, strict=True):
+        problem = _first_problem(notebook)
+        if problem:
+            lines.append(f"{name} shows no outputs from {problem}")
+        _clear_failed_cells(notebook)
+        course.files[name] = nbformat.writes(notebook).encode()
     return lines
 
 
-def _with_outputs(folder: Path, name: str) -> tuple[bytes, str]:
-    notebook = nbformat.read(folder / name, as_version=4)
+def _run_own_cells(folder: Path, name: str) -> nbformat.NotebookNode:
+    notebook: nbformat.NotebookNode = nbformat.read(folder / name, as_version=4)
+    # It shares its cells with `notebook`, so the outputs appear there too.
     own_part = nbformat.v4.new_notebook()
     own_part.cells = unchanged_code_cells(name, notebook)
     environment = offline_environment() | {"COURSE_DATABASE_URL": f"sqlite:///{folder}/reports.db"}
@@ -47,17 +53,29 @@ def _with_outputs(folder: Path, name: str) -> tuple[bytes, str]:
         with suppress(CellExecutionError, CellTimeoutError, DeadKernelError):
             execute(folder / name, own_part, environment)
     drop_widgets(notebook)
+    return notebook
 
-    why_not_all = ""
+
+def _first_problem(notebook: nbformat.NotebookNode) -> str:
+    """From which cell on there are no outputs, and why. It is "" if every cell ran."""
     for number, cell in enumerate(notebook.cells, start=1):
         if cell.cell_type != "code" or not cell.source.strip():
             continue
-        errors = [output for output in cell.outputs if output.output_type == "error"]
-        if errors:  # A traceback names folders of this computer.
-            cell.outputs, cell.execution_count = [], None
-            why_not_all = f"cell {number} on, which failed here: {errors[0].evalue:.300}"
-            break
+        errors = _errors_of(cell)
+        if errors:
+            return f"cell {number} on, which failed here: {errors[0].evalue:.300}"
         if cell.execution_count is None:
-            why_not_all = f"cell {number} on. Only the course's own cells are run for the site."
-            break
-    return nbformat.writes(notebook).encode(), why_not_all
+            return f"cell {number} on. Only the course's own cells are run for the site."
+    return ""
+
+
+def _clear_failed_cells(notebook: nbformat.NotebookNode) -> None:
+    """A traceback names folders of this computer, so it must not be published."""
+    for cell in notebook.cells:
+        if _errors_of(cell):
+            cell.outputs = []
+            cell.execution_count = None
+
+
+def _errors_of(cell: nbformat.NotebookNode) -> list[nbformat.NotebookNode]:
+    return [output for output in cell.get("outputs", []) if output.output_type == "error"]

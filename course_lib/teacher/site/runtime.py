@@ -1,30 +1,34 @@
 """The Python of the site: Pyodide, the packages of uv.lock, and the library as a wheel."""
 
-import io
 import json
 import tarfile
 import tomllib
 import zipfile
 from collections.abc import Iterable
+from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import httpx2
 from packaging.markers import Marker
 
 from course_lib.browser.packages import NOT_HERE
-from course_lib.files import write_whole, zipped
+from course_lib.files import zipped
+from course_lib.teacher.site.downloads import download, download_wheel
 
 PYODIDE = "314.0.8"  # the one that our version of jupyterlite-pyodide-kernel is made for
 _CORE = f"https://registry.npmjs.org/pyodide/-/pyodide-{PYODIDE}.tgz"
 _CORE_SHA256 = "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb"
 _CORE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip")
 DISTRIBUTION = f"https://cdn.jsdelivr.net/pyodide/v{PYODIDE}/full/"
-_MARKERS = {
-    **{"sys_platform": "emscripten", "platform_machine": "wasm32"},
-    **{"python_version": "3.14", "python_full_version": "3.14.2"},
+LOCK_FILE = "pyodide-lock.json"  # Pyodide's list of the packages that it can load
+_BROWSER_MARKERS = {
+    "sys_platform": "emscripten",
+    "platform_machine": "wasm32",
+    "python_version": "3.14",
+    "python_full_version": "3.14.2",
 }
+# Every kernel loads these as it starts.
 _AT_START = (
     "ipython",
     "comm",
@@ -34,6 +38,7 @@ _AT_START = (
     "docstring-parser",
     "python-dotenv",
 )
+# A kernel fetches one of these when a cell first imports it.
 _ON_IMPORT = (
     "ipywidgets",
     "sqlalchemy",
@@ -44,112 +49,138 @@ _ON_IMPORT = (
     "pytest",
 )
 _NOT_NEEDED = ("jedi", "jupyterlab-widgets", "widgetsnbextension")
-_DOWNLOADS = Path.home() / ".llm-agents-course" / "downloads"
-_STARTUP = "course_lib-0.data/data/etc/ipython/startup/course.py"
+_STARTUP_FILE = "course_lib-0.data/data/etc/ipython/startup/course.py"
+# `__import__` leaves no name behind among the student's variables.
+_STARTUP_CODE = "__import__('course_lib.browser.kernel').browser.kernel.start(get_ipython(), {})"
 
 
-def runtime_files(
+@dataclass(frozen=True)
+class Runtime:
+    files: dict[str, bytes]  # the content of Pyodide's folder
+    loaded_at_start: list[str]  # the names of the packages that a kernel loads as it starts
+
+
+@dataclass(frozen=True)
+class _Wheel:
+    file_name: str
+    data: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "_Wheel":
+        return cls(path.name, path.read_bytes())
+
+
+def build_runtime(
     uv_lock: bytes, library: dict[str, bytes], kernel_wheels: Iterable[Path]
-) -> tuple[dict[str, bytes], list[str]]:
-    """Pyodide's folder, and the packages that a kernel loads as it starts."""
-    with tarfile.open(fileobj=io.BytesIO(_fetched(_CORE, _CORE_SHA256))) as core:
-        inside = {Path(m.name).name: f.read() for m in core if (f := core.extractfile(m))}
-    files = {name: inside[name] for name in _CORE_FILES}
-    lock = json.loads(inside["pyodide-lock.json"])
-    packages = {name: p for name, p in lock["packages"].items() if name not in NOT_HERE}
-    for package in packages.values():  # What we do not bring, such as matplotlib, is Pyodide's.
-        package["file_name"] = DISTRIBUTION + package["file_name"]
-
-    def add(name: str, file: str, data: bytes) -> None:
-        files[file] = data
-        packages[name] = {
-            **{"name": name, "version": file.split("-")[1], "file_name": file},
-            **{"sha256": sha256(data).hexdigest(), "package_type": "package"},
-            **{"install_dir": "site", "depends": [], "imports": []},
-        }
-
+) -> Runtime:
+    files = _pyodide_files()
+    lock = _with_full_addresses(json.loads(files[LOCK_FILE]))
     locked = tomllib.loads(uv_lock.decode())["package"]
-    first = _with_dependencies(_AT_START, locked) | {"micropip": packages["micropip"]["version"]}
-    on_import: dict[str, str] = {}
-    for name, version in (_with_dependencies(_ON_IMPORT, locked) | first).items():
-        file, data = _wheel(name, version)
-        add(name, file, data)
-        on_import |= {} if name in first else dict.fromkeys(_importable_in(data), file)
+
+    versions = _with_dependencies(_AT_START, locked)
+    versions["micropip"] = lock["packages"]["micropip"]["version"]
+    at_start = {}
+    for name, version in versions.items():
+        at_start[name] = _Wheel.read(download_wheel(name, version))
+
+    on_import = {}
+    wheel_of_module = {}
+    for name, version in _with_dependencies(_ON_IMPORT, locked).items():
+        if name not in at_start:
+            path = download_wheel(name, version)
+            on_import[name] = _Wheel.read(path)
+            for module in _modules_in(path):
+                wheel_of_module[module] = path.name
+
     for path in kernel_wheels:
-        add(name := path.name.split("-")[0].replace("_", "-"), path.name, path.read_bytes())
-        first[name] = ""
-    # The kernel insists on a package of this name, so the library goes under it.
-    data = _library_wheel(library, on_import)
-    add("jedi", f"course_lib-0-0{sha256(data).hexdigest()[:12]}-py3-none-any.whl", data)
-    files["pyodide-lock.json"] = json.dumps(lock | {"packages": packages}).encode()
-    return files, [*first, "jedi"]
+        name = path.name.partition("-")[0].replace("_", "-")
+        at_start[name] = _Wheel.read(path)
+    at_start["course-lib"] = _library_wheel(library, wheel_of_module)
+    # Unless "jedi" is loaded at the start, JupyterLite's kernel fetches it from the internet, and
+    # no setting turns that off. The real one is as large as the rest of IPython, which works
+    # without it. So an empty package takes its place.
+    at_start["jedi"] = _make_wheel("jedi", {})
+
+    for name, wheel in (on_import | at_start).items():
+        files[wheel.file_name] = wheel.data
+        lock["packages"][name] = _lock_entry(name, wheel)
+    files[LOCK_FILE] = json.dumps(lock).encode()
+    return Runtime(files, list(at_start))
 
 
-def _library_wheel(library: dict[str, bytes], on_import: dict[str, str]) -> bytes:
-    files = {name: data for name, data in library.items() if "/teacher/" not in name}
-    start = (
-        f"__import__('course_lib.browser.kernel').browser.kernel.start(get_ipython(), {on_import})"
-    )
-    about = "Metadata-Version: 2.1\nName: course_lib\nVersion: 0\n"
-    return zipped(
-        files | {_STARTUP: start.encode(), "course_lib-0.dist-info/METADATA": about.encode()}
-    )
+def _pyodide_files() -> dict[str, bytes]:
+    files = {}
+    with tarfile.open(download(_CORE, _CORE_SHA256)) as archive:
+        for name in (*_CORE_FILES, LOCK_FILE):
+            file = archive.extractfile(f"package/{name}")
+            assert file is not None
+            files[name] = file.read()
+    return files
+
+
+def _with_full_addresses(lock: dict[str, Any]) -> dict[str, Any]:
+    """Pyodide's lock, in which what we do not bring, such as matplotlib, comes from its server."""
+    packages = {}
+    for name, package in lock["packages"].items():
+        if name not in NOT_HERE:
+            packages[name] = package | {"file_name": DISTRIBUTION + package["file_name"]}
+    return lock | {"packages": packages}
+
+
+def _lock_entry(name: str, wheel: _Wheel) -> dict[str, object]:
+    return {
+        "name": name,
+        "version": wheel.file_name.split("-")[1],
+        "file_name": wheel.file_name,
+        "sha256": sha256(wheel.data).hexdigest(),
+        "package_type": "package",
+        "install_dir": "site",
+        "depends": [],
+        "imports": [],
+    }
+
+
+def _library_wheel(library: dict[str, bytes], wheel_of_module: dict[str, str]) -> _Wheel:
+    startup = _STARTUP_CODE.format(wheel_of_module)
+    return _make_wheel("course_lib", library | {_STARTUP_FILE: startup.encode()})
+
+
+def _make_wheel(name: str, files: dict[str, bytes]) -> _Wheel:
+    """A wheel of version 0. Its file name holds a digest, so that no browser uses an older one."""
+    about = f"Metadata-Version: 2.1\nName: {name}\nVersion: 0\n"
+    data = zipped(files | {f"{name}-0.dist-info/METADATA": about.encode()})
+    build_tag = "0" + sha256(data).hexdigest()[:12]  # It must start with a digit.
+    return _Wheel(f"{name}-0-{build_tag}-py3-none-any.whl", data)
 
 
 def _with_dependencies(names: Iterable[str], locked: list[Any]) -> dict[str, str]:
+    """The version in uv.lock of each of these packages, and of all that they need in a browser."""
     versions: dict[str, str] = {}
-    wanted = [{"name": name} for name in names]
-    while wanted:
-        need = wanted.pop()
-        applies = "marker" not in need or Marker(need["marker"]).evaluate(_MARKERS)
-        if applies and need["name"] not in (*versions, *_NOT_NEEDED):
-            package = next(
-                p for p in locked if all(p[k] == need[k] for k in ("name", "version") if k in need)
-            )
-            versions[need["name"]] = package["version"]
-            wanted += package.get("dependencies", [])
+    waiting = [{"name": name} for name in names]
+    while waiting:
+        dependency = waiting.pop()
+        name = dependency["name"]
+        if name in versions or name in _NOT_NEEDED:
+            continue
+        if "marker" in dependency and not Marker(dependency["marker"]).evaluate(_BROWSER_MARKERS):
+            continue
+        package = _locked_package(name, dependency.get("version"), locked)
+        versions[name] = package["version"]
+        waiting += package.get("dependencies", [])
     return versions
 
 
-def _wheel(name: str, version: str) -> tuple[str, bytes]:
-    """uv.lock leaves out the wheels for WebAssembly, so PyPI is asked."""
-    start = f"{name}-{version}-".replace("_", "-")
-
-    def fits(file: str) -> bool:
-        ends = ("py3-none-any.whl", "cp314-pyemscripten_2026_0_wasm32.whl")
-        return file.lower().replace("_", "-").startswith(start) and file.endswith(ends)
-
-    for path in sorted(_DOWNLOADS.glob("*.whl")):
-        if fits(path.name):
-            return path.name, path.read_bytes()
-    index = json.loads(_get(f"https://pypi.org/simple/{name}/"))
-    for file in sorted(index["files"], key=lambda file: "none-any" not in file["filename"]):
-        if fits(file["filename"]):
-            return file["filename"], _fetched(file["url"], file["hashes"]["sha256"])
-    raise RuntimeError(f"{name} {version} has no wheel for the browser. Lock a version that has.")
+def _locked_package(name: str, version: str | None, locked: list[Any]) -> Any:
+    """A dependency in uv.lock names a version only if the lock holds several."""
+    for package in locked:
+        if package["name"] == name and version in (None, package["version"]):
+            return package
+    raise RuntimeError(f"The site needs {name}, which is not in uv.lock.")
 
 
-def _importable_in(wheel: bytes) -> list[str]:
-    paths = [name for name in zipfile.ZipFile(io.BytesIO(wheel)).namelist() if name.endswith(".py")]
-    tops = {path.partition("/")[0].removesuffix(".py") for path in paths}
-    return sorted(filter(str.isidentifier, tops))
-
-
-def _fetched(address: str, digest: str) -> bytes:
-    path = _DOWNLOADS / address.rpartition("/")[2]
-    if not path.exists():
-        if sha256(data := _get(address)).hexdigest() != digest:
-            raise RuntimeError(f"{address} came damaged. Run the command again.")
-        write_whole(path, data)
-    return path.read_bytes()
-
-
-def _get(address: str) -> bytes:
-    headers = {"Accept": "application/vnd.pypi.simple.v1+json, */*;q=0.1"}
-    try:
-        reply = httpx2.get(address, headers=headers, follow_redirects=True, timeout=60)
-        return reply.raise_for_status().content
-    except httpx2.HTTPError as error:
-        raise RuntimeError(
-            f"{address} could not be fetched: {error}\nThe first build of a site needs a network."
-        ) from None
+def _modules_in(wheel: Path) -> list[str]:
+    """The names that can be imported from a wheel."""
+    with zipfile.ZipFile(wheel) as archive:
+        paths = [name for name in archive.namelist() if name.endswith(".py")]
+    top_names = {path.partition("/")[0].removesuffix(".py") for path in paths}
+    return sorted(name for name in top_names if name.isidentifier())

@@ -1,5 +1,6 @@
 import json
 import re
+from itertools import pairwise
 
 import nbformat
 import pytest
@@ -15,6 +16,12 @@ from course_lib.teacher.handout.deck import filled
 SLIDES = ROOT / "slides"
 DECKS = decks(SLIDES)
 RUN_SHEET = (SLIDES / "run_sheet.md").read_text(encoding="utf-8")
+# | 3-5 | 10 | 0:15 | 8 | 0:12 |: the slides, and then the minutes and the start in each timetable
+TIMETABLE_ROW = re.compile(
+    r"\| (?P<first>\d+)-?(?P<last>\d*) "
+    r"\| (?P<minutes_a>\d+) \| ?(?P<start_a>[\d:]*) "
+    r"\| (?P<minutes_b>\d+) \| (?P<start_b>[\d:]+) \|"
+)
 # Sizes are divided by the zoom, so that they are in the slide's own 1280 by 720 pixels.
 MEASURE = """section => {
     const frame = section.getBoundingClientRect(), zoom = frame.width / 1280;
@@ -31,6 +38,16 @@ MEASURE = """section => {
 
 def slides_of(deck):
     return deck.read_text(encoding="utf-8").split("\n---\n")[1:]
+
+
+def numbers_from(first, last):
+    """The numbers of a span such as "3-5". For a single number, `last` is ""."""
+    return range(int(first), int(last or first) + 1)
+
+
+def cell_after(heading, cells):
+    [cell] = [after for before, after in pairwise(cells) if before.source.startswith(heading)]
+    return cell
 
 
 def test_the_builds_are_current():
@@ -83,27 +100,29 @@ def test_the_python_on_the_slides_runs(deck, world):
 
 
 def test_both_timetables_add_up_and_cover_every_slide():
-    rows = re.findall(r"\| (\d+)-?(\d*) \| (\d+) \| ?([\d:]*) \| (\d+) \| ([\d:]+) \|", RUN_SHEET)
-    for column in (2, 4):
+    rows = [match.groupdict() for match in TIMETABLE_ROW.finditer(RUN_SHEET)]
+    for timetable in ("a", "b"):
         clock = 0
         for row in rows:
-            assert row[column + 1] in ("", f"{clock // 60}:{clock % 60:02}")
-            clock += int(row[column])
+            assert row[f"start_{timetable}"] in ("", f"{clock // 60}:{clock % 60:02}")
+            clock += int(row[f"minutes_{timetable}"])
         assert clock == 180
-    shown = {n for first, last, *_ in rows for n in range(int(first), int(last or first) + 1)}
+    shown = set()
+    for row in rows:
+        shown.update(numbers_from(row["first"], row["last"]))
     assert shown == set(range(1, len(slides_of(SLIDES / "deck.md")) + 1))
 
 
 @pytest.mark.parametrize("demo", sorted(SLIDES.glob("demos/*.ipynb")), ids=lambda path: path.stem)
 def test_the_run_sheet_names_each_cell_and_the_planned_failure(demo):
     cells = nbformat.read(demo, 4).cells
-    [failure] = [cells[i + 1] for i, c in enumerate(cells) if c.source.startswith("## Predict")]
+    failure = cell_after("## Predict", cells)
     part = RUN_SHEET.split(demo.name)[1].split("\n## ")[0]
     spans = re.findall(r"(?m)^\| (\d)-?(\d?) \|", part)
-    named = [n for first, last in spans for n in range(int(first), int(last or first) + 1)]
+    named = [n for first, last in spans for n in numbers_from(first, last)]
     assert named == [cell.execution_count for cell in cells if cell.cell_type == "code"]
     assert f"| {failure.execution_count} | **Planned failure.**" in part
-    [pairs] = [cells[i + 1] for i, c in enumerate(cells) if c.source.startswith("## In pairs")]
+    pairs = cell_after("## In pairs", cells)
     assert f"| {pairs.execution_count} | **In pairs.**" in part
     assert pairs.metadata.jupyter.source_hidden
 
@@ -118,15 +137,15 @@ def test_demo_1_finds_a_page_from_the_room(name):
 
 def test_the_answers_to_the_pair_tasks():
     def runs_of(demo):
-        names, runs = {}, {}
+        names = {}
+        runs = {}
         for cell in cells_of(next(SLIDES.glob(f"demos/{demo}*")).read_bytes())[0]:
-            exec(
-                re.sub(r", pause=0.4|(?m:^watch.*)|plot_\w+(?=\()", "", cell).replace(
-                    "for step in agent.last_run.steps", "for step in ()"
-                ),
-                names,
-            )
-        exec(cell.rpartition("\n")[2], names | {"plot_runs": runs.update})
+            # Leave out the pauses, the widgets, the plots and the printing of each step.
+            code = re.sub(r", pause=0.4|(?m:^watch.*)|plot_\w+(?=\()", "", cell)
+            code = code.replace("for step in agent.last_run.steps", "for step in ()")
+            exec(code, names)
+        last_line = cell.splitlines()[-1]  # It plots the runs that answer the task.
+        exec(last_line, names | {"plot_runs": runs.update})
         return [(len(run.steps), bool(names["world"].report_of(run))) for run in runs.values()]
 
     assert runs_of("demo2") == [(6, False), (9, True)]
@@ -136,11 +155,13 @@ def test_the_answers_to_the_pair_tasks():
 def test_demo_3_without_done_saves_twelve_times():
     demo = SLIDES / "demos/demo3_prepare_step.ipynb"
     imports, world, _, phases, *_ = cells_of(demo.read_bytes())[0]
-    names, runs = {}, []
+    names = {}
+    runs = []
     exec(f"{imports}\n{world}", names)
     exec(phases.replace(', "done"', ""), names | {"plot_timeline": runs.append})
     calls = [call.name for step in runs[0].steps for call in step.tool_calls]
-    assert (calls.count("save_report"), runs[0].stopped_by) == (12, "step_count_is(20)")
+    assert calls.count("save_report") == 12
+    assert runs[0].stopped_by == "step_count_is(20)"
 
 
 @pytest.mark.browser
@@ -152,7 +173,8 @@ def test_no_slide_is_clipped_or_tiny_and_no_request_leaves_the_page(deck, checko
     (checkout / "class.toml").write_text("\n".join(plan), encoding="utf-8")
     html = filled(deck.with_suffix(".html").read_text("utf-8"), course_in(checkout).outline)
     (checkout / "deck.html").write_text(html, encoding="utf-8")
-    address, requests = (checkout / "deck.html").as_uri(), []
+    address = (checkout / "deck.html").as_uri()
+    requests = []
     with chromium_page() as page:
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)

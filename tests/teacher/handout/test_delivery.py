@@ -1,12 +1,12 @@
 import json
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from support import ROOT
 
-from course_lib.teacher.handout.delivery import MANIFEST, write_folder, write_zip
+from course_lib.teacher.handout.delivery import write_folder, write_zip
+from course_lib.teacher.handout.manifest import MANIFEST
 
 
 def contents(folder):
@@ -50,13 +50,15 @@ def test_a_manifest_of_the_release_is_understood(tmp_path):
 @pytest.mark.parametrize("then", [b"2", b"3"])
 def test_it_can_be_stopped_in_the_middle_of_any_write(tmp_path, monkeypatch, writes, then):
     write_folder(dict.fromkeys("abc", b"1"), tmp_path)
-    left, write = iter(range(writes)), Path.write_bytes
+    write = Path.write_bytes
+    written = []
 
     def until_killed(path, data):
-        if next(left, None) is None:
+        if len(written) == writes:
             write(path, b"half")
             raise KeyboardInterrupt
         write(path, data)
+        written.append(path)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Path, "write_bytes", until_killed)
@@ -66,16 +68,21 @@ def test_it_can_be_stopped_in_the_middle_of_any_write(tmp_path, monkeypatch, wri
 
 
 def test_a_stopped_zip_leaves_the_old_one(tmp_path, monkeypatch):
-    write_zip({"a": b"1"}, path := tmp_path / "course.zip", 1)
+    def fail(*paths):
+        raise KeyboardInterrupt
+
+    path = tmp_path / "course.zip"
+    write_zip({"a": b"1"}, path, 1)
     before = path.read_bytes()
-    monkeypatch.setattr(Path, "replace", lambda *paths: 1 / 0)
-    with suppress(ZeroDivisionError):
+    monkeypatch.setattr(Path, "replace", fail)
+    with pytest.raises(KeyboardInterrupt):
         write_zip({"a": b"2"}, path, 2)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
 
 
 def test_a_zip_is_kept_unless_it_is_an_untouched_handout(tmp_path):
-    (path := tmp_path / "course.zip").write_bytes(b"my photos")
+    path = tmp_path / "course.zip"
+    path.write_bytes(b"my photos")
     for version in (b"1", b"2"):
         write_zip({"a": version}, path, 1)
     with zipfile.ZipFile(path, "a") as archive:

@@ -7,28 +7,34 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 from made_up_class import notebook, write
 from site_driver import shown_by
 from support import ROOT, course
 from uv import find_uv_bin
 
+from course_lib.config.class_file import ClassFile
 from course_lib.config.hub import KERNEL
 from course_lib.homework.marking.contents import cells_of
 from course_lib.teacher.authoring.digests import current_digests
-from course_lib.teacher.handout import command
+from course_lib.teacher.handout import command, deck
 from course_lib.teacher.handout.changes import DIGESTS
 from course_lib.teacher.handout.contents import course_in, handout_files
+from course_lib.teacher.handout.outline import lesson_number
+from course_lib.teacher.site import front
 from course_lib.teacher.site.outputs import add_outputs
 
 FILES = handout_files(course_in(ROOT))
 ANSWERS = json.dumps(notebook("hw02_the_loop")).encode()
 # Runs a lesson, and a homework check, on the library of the folder that it is started in.
 TRY_IT = """
+from dataclasses import replace
 from pathlib import Path
 import course_lib
 from course_lib.teacher.authoring.refresh import execute
@@ -65,10 +71,12 @@ def test_the_digests_are_current():
 
 def test_what_is_not_the_courses_own_is_named_or_stays_behind(checkout):
     before = set(course_in(checkout).changes)
-    lesson = nbformat.read(path := "notebooks/01_chat_vs_agent.ipynb", 4)
+    path = "notebooks/01_chat_vs_agent.ipynb"
+    lesson = nbformat.read(path, 4)
     lesson.cells[1].source += "\n# private"
     nbformat.write(lesson, path)
-    lesson = nbformat.read(path := "notebooks/02_the_loop.ipynb", 4)
+    path = "notebooks/02_the_loop.ipynb"
+    lesson = nbformat.read(path, 4)
     lesson.cells[1].outputs = [nbformat.v4.new_output("stream", text="My contract")]
     nbformat.write(lesson, path)
     write(checkout, {"notebooks/data/members.csv": b"name\nMy neighbour"})
@@ -90,7 +98,8 @@ def test_the_site_shows_a_new_run_of_the_courses_own_cells(checkout, tmp_path, m
     monkeypatch.setenv("COURSE_MODEL", "openai/costly")
     write(checkout, {"class.toml": b'lessons = ["01"]'})
     write(tmp_path, {"contract.txt": b"My salary"})
-    lesson = nbformat.read(path := "notebooks/01_chat_vs_agent.ipynb", 4)
+    path = "notebooks/01_chat_vs_agent.ipynb"
+    lesson = nbformat.read(path, 4)
     *own, last = [cell for cell in lesson.cells if cell.cell_type == "code"]
     on_the_fake = [shown_by(cell) for cell in own]
     last.source = f"print(open({str(tmp_path / 'contract.txt')!r}).read())"
@@ -103,6 +112,18 @@ def test_the_site_shows_a_new_run_of_the_courses_own_cells(checkout, tmp_path, m
     assert f"{path} shows no outputs from cell {lesson.cells.index(last) + 1} on" in note
     cells = nbformat.reads(given.files[path].decode(), 4).cells
     assert [shown_by(cell) for cell in cells if cell.cell_type == "code"] == [*on_the_fake, ""]
+
+
+def test_the_link_about_keeping_work_leads_to_that_heading_and_to_no_other():
+    page = BeautifulSoup(front.as_html(course_in(ROOT)), "html.parser")
+    assert page.select('a[href="#your-work"]')
+    assert [heading.text for heading in page.select("#your-work")] == ["Your work"]
+
+
+def test_a_quote_in_a_name_does_not_make_a_released_pdf_stale():
+    outline = course_in(ROOT).outline
+    with_quote = replace(outline, plan=ClassFile(teacher="O'Neil"))
+    assert "<p>O&#x27;Neil</p>" in deck.filled('<div class="class-title"></div>', with_quote)
 
 
 def test_every_file_beside_the_lessons_goes_out():
@@ -131,7 +152,8 @@ def test_an_instructors_own_answers_never_go_out_and_what_stays_is_named(checkou
 
 
 def test_a_handout_that_was_played_in_hands_out_blank_exercises(checkout, tmp_path, monkeypatch):
-    course("handout", first := tmp_path / "first")
+    first = tmp_path / "first"
+    course("handout", first)
     play_in(first)
     (first / "exercises/capstone.ipynb").unlink()
     assert handout_files(course_in(first)) == FILES
@@ -176,10 +198,11 @@ def test_it_holds_the_chosen_lessons_and_no_dead_link(checkout, plan, lessons, h
     assert re.findall(r"notebooks/(\d\d)", " ".join(files)) == lessons.split()
     assert re.findall(r"exercises/(hw\d\d|[a-z_]+(?=.ipynb))", " ".join(files)) == homework.split()
     assert list(dead_links(files)) == []
-    first, second = (files[n] for n in list(filter(re.compile(r"notebooks/\d").match, files))[:2])
-    assert f"**Next:** [{lessons[3:5]} ·".encode() in first
+    numbers = lessons.split()
+    first, second, *_ = [data for name, data in files.items() if lesson_number(name)]
+    assert f"**Next:** [{numbers[1]} ·".encode() in first
     assert b"(not in this class)" in first + second or b"last lesson of your class" in second
-    assert f"notebooks/{lessons[:2]}_".encode() in files["start.bat"]
+    assert f"notebooks/{numbers[0]}_".encode() in files["start.bat"]
 
 
 def test_a_lesson_can_also_be_deleted(checkout):
@@ -247,7 +270,8 @@ def test_a_handout_from_each_kind_of_install_works(checkout, tmp_path, route):
             assert any(name.endswith("dist-info/licenses/LICENSE") for name in packed)
             assert not [name for name in packed if "solutions" in name or Path(name).name == ".env"]
         elif route == "handout":  # as on a JupyterHub
-            course("handout", source := tmp_path / "given")
+            source = tmp_path / "given"
+            course("handout", source)
         else:
             who = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
             for step in (["init"], ["add", "."], [*who, "commit", "-m", "All"]):

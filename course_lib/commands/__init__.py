@@ -1,0 +1,1 @@
+"""The work of the longer commands in `cli.py`, and how every command prints."""

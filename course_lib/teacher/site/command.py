@@ -1,0 +1,20 @@
+"""`course site`: runs the lessons, and builds the site from them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from course_lib.extras import need
+from course_lib.teacher.handout.command import summary_of, this_course
+from course_lib.teacher.site.build import build_site, check_place
+from course_lib.teacher.site.outputs import add_outputs
+
+
+def make_site(folder: Path) -> Iterator[str]:
+    """Build the site. Yields each line for the user as soon as it is known, as this is slow."""
+    need("site")
+    check_place(folder)
+    course = this_course()
+    yield from summary_of(course)
+    yield "Running the lessons on the fake model..."
+    yield from add_outputs(course)
+    yield from build_site(course, folder)
