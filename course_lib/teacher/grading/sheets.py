@@ -84,7 +84,10 @@ def read_sheet_text(path: Path) -> str:
 
 
 def read_table(path: Path, is_wanted: Callable[[Table], bool]) -> Table | None:
-    """The widest table in the file that `is_wanted` accepts. Titles above it are skipped."""
+    """The widest table in the file that `is_wanted` accepts. Titles above it are skipped.
+
+    For speed, `is_wanted` is shown only the headings and the last row.
+    """
     if is_workbook(path):
         tables = [_table_in(lines, ",", is_wanted) for lines in _sheets_in_workbook(path)]
         return _widest(tables)
@@ -105,15 +108,20 @@ def _table_in(lines: Lines, delimiter: str, is_wanted: Callable[[Table], bool]) 
     """Try each of the first lines as the headings."""
     lines = [(number, cells) for number, cells in lines if "".join(cells).strip()]
     for index, (_, heading_cells) in enumerate(lines[:MAX_TITLE_ROWS]):
-        headings = _without_empty_end(heading_cells)
-        rows = []
-        for number, cells in lines[index + 1 :]:
-            if cells != heading_cells:  # Some programs repeat the headings on each page.
-                rows.append((number, _without_empty_end(cells, keep=len(headings))))
-        table = Table(headings, rows, delimiter)
-        if is_wanted(table):
-            return table
+        lines_below = lines[index + 1 :]
+        sample = _as_table(heading_cells, lines_below[-1:], delimiter)
+        if is_wanted(sample):
+            return _as_table(heading_cells, lines_below, delimiter)
     return None
+
+
+def _as_table(heading_cells: list[str], lines: Lines, delimiter: str) -> Table:
+    headings = _without_empty_end(heading_cells)
+    rows = []
+    for number, cells in lines:
+        if cells != heading_cells:  # Some programs repeat the headings on each page.
+            rows.append((number, _without_empty_end(cells, keep=len(headings))))
+    return Table(headings, rows, delimiter)
 
 
 def _without_empty_end(cells: list[str], keep: int = 0) -> list[str]:
