@@ -183,7 +183,7 @@ def test_a_pause_resumes_once_and_stays_as_it_was():
 
 
 @pytest.mark.parametrize("amount", ["NaN", '"NaN"', "Infinity", '"-inf"', "1e999", "true"])
-def test_a_number_that_is_none_cannot_avoid_approval(amount):
+def test_an_invalid_number_cannot_avoid_approval(amount):
     pay, paid = paying(lambda arguments: arguments["amount"] > 100)
     script = [ToolCall("a", "pay", f'{{"amount": {amount}}}'), "Oh."]
     run = ToolLoopAgent(FakeModel(script), tools=[pay]).generate("Pay")
@@ -192,7 +192,7 @@ def test_a_number_that_is_none_cannot_avoid_approval(amount):
 
 
 @pytest.mark.parametrize("rule", [lambda arguments: arguments["typo"], lambda arguments: None])
-def test_a_broken_approval_rule_fails_closed(rule):
+def test_a_tool_does_not_run_if_its_approval_rule_is_broken(rule):
     pay, paid = paying(rule)
     ToolLoopAgent(FakeModel([tool_call("pay", amount=1), "Oh."]), tools=[pay]).generate("Pay")
     assert paid == []

@@ -54,7 +54,7 @@ def test_no_key_is_shown_sent_or_saved(real, tmp_path, monkeypatch):
     assert key not in f"{saved} {run} {run._repr_html_()} {run.steps[1].request}"
 
 
-def test_a_file_grows_in_step_with_its_run(tmp_path):
+def test_a_file_grows_in_proportion_to_its_run(tmp_path):
     sizes = []
     for steps in (40, 400):
         run = ToolLoopAgent(always("f"), stop_when=step_count_is(steps)).generate("Go")
@@ -98,7 +98,8 @@ def test_format_1_opens_whole_also_as_windows_saves_it(path, tmp_path):
     (tmp_path / "run.json").write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     run = load_run(tmp_path / "run.json")
     run.save(tmp_path / "again.json")
-    again, saved = load_run(tmp_path / "again.json"), json.loads(path.read_bytes())
+    again = load_run(tmp_path / "again.json")
+    saved = json.loads(path.read_bytes())
     assert again.steps == run.steps
     assert again.messages == run.messages
     assert again.label == run.label

@@ -24,8 +24,12 @@ ERRORS = {
 DISOBEYED = ["required_disobeyed", "named_disobeyed", "none_disobeyed"]
 DEPARTURES = {
     *DISOBEYED,
-    *("cap_zero", "has_tool_call_invalid_call", "schema_mismatch", "length_with_truncated_call"),
-    *("approval_approve", "approval_unanswered"),
+    "cap_zero",
+    "has_tool_call_invalid_call",
+    "schema_mismatch",
+    "length_with_truncated_call",
+    "approval_approve",
+    "approval_unanswered",
 }
 RESUMED_ALIKE = {
     "approval_deny": ["tool c1 denied"],
@@ -36,22 +40,26 @@ RESUMED_ALIKE = {
 
 class Replay:
     def __init__(self, name):
-        self.scenario = s = SCENARIOS[name]
-        self.requests, self.entered, self.stop_checks, self.prepare_calls = [], [], [], []
+        scenario = SCENARIOS[name]
+        self.scenario = scenario
+        self.requests = []
+        self.entered = []  # the name and the arguments of each tool call that ran
+        self.stop_checks = []
+        self.prepare_calls = []
         self.calls_made = 0
         options = {}
-        if "stop_when" in s:
-            options["stop_when"] = [self.note_check, *map(self.condition, s["stop_when"])]
+        if "stop_when" in scenario:
+            options["stop_when"] = [self.note_check, *map(self.condition, scenario["stop_when"])]
         self.agent = ToolLoopAgent(
             self.model("default"),
-            instructions=s.get("system"),
-            tools=[self.tool(name, spec) for name, spec in s["tools"].items()],
-            tool_choice=choice(s.get("tool_choice", "auto")),
-            active_tools=s.get("active_tools"),
-            prepare_step=self.prepare if "prepare_step" in s else None,
+            instructions=scenario.get("system"),
+            tools=[self.tool(name, spec) for name, spec in scenario["tools"].items()],
+            tool_choice=choice(scenario.get("tool_choice", "auto")),
+            active_tools=scenario.get("active_tools"),
+            prepare_step=self.prepare if "prepare_step" in scenario else None,
             **options,
         )
-        self.run = self.agent.generate(s["prompt"])
+        self.run = self.agent.generate(scenario["prompt"])
 
     def resume(self):
         decisions = {d["id"]: d["approved"] for d in self.scenario["approvals"]}
@@ -67,7 +75,9 @@ class Replay:
             return lambda steps: all(self.condition(part)(steps) for part in value)
         if kind == "is_loop_finished":
             return course_lib.is_loop_finished()
-        return getattr(course_lib, kind.replace("total_tokens_over", "tokens_exceed"))(value)
+        if kind == "total_tokens_over":
+            return course_lib.tokens_exceed(value)
+        return getattr(course_lib, kind)(value)
 
     def tool(self, name, spec):
         def function(**arguments):
@@ -78,11 +88,11 @@ class Replay:
 
         hints = {key: TYPES[p["type"]] for key, p in spec["params"]["properties"].items()}
         parameters = [inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY) for key in hints]
-        function.__name__, function.__annotations__ = name, hints
+        function.__name__ = name
+        function.__annotations__ = hints
         function.__signature__ = inspect.Signature(parameters)
-        rule = spec.get("needs_approval", False)
-        asks = (lambda given: given[rule["arg"]] > rule["over"]) if isinstance(rule, dict) else rule
-        return tool(needs_approval=asks, execute=not spec.get("no_execute"))(function)
+        needs_approval = approval_rule(spec.get("needs_approval", False))
+        return tool(function, needs_approval=needs_approval, execute=not spec.get("no_execute"))
 
     def model(self, name):
         def answer(request):
@@ -100,19 +110,36 @@ class Replay:
         return answer
 
     def prepare(self, context):
-        n, messages = context.step_number, context.messages
-        self.prepare_calls.append({"step_number": n, "messages": len(messages)})
+        number = context.step_number
+        self.prepare_calls.append({"step_number": number, "messages": len(context.messages)})
         for rule in self.scenario["prepare_step"]:
-            if rule.get("step", n) == n and rule.get("from", 0) <= n <= rule.get("to", n):
-                kept = messages[: rule.get("keep_first", 0)] + messages[-rule.get("keep_last", 0) :]
+            if applies_at(rule, number):
                 return StepOverrides(
                     model=self.model(rule["model"]) if "model" in rule else None,
                     instructions=rule.get("system"),
                     active_tools=rule.get("active_tools"),
                     tool_choice=choice(rule.get("tool_choice")),
-                    messages=kept if "keep_last" in rule else None,
+                    messages=trimmed(context.messages, rule),
                 )
         return None
+
+
+def approval_rule(spec):
+    if isinstance(spec, bool):
+        return spec
+    return lambda arguments: arguments[spec["arg"]] > spec["over"]
+
+
+def applies_at(rule, step_number):
+    if "step" in rule:
+        return step_number == rule["step"]
+    return rule.get("from", 0) <= step_number <= rule.get("to", step_number)
+
+
+def trimmed(messages, rule):
+    if "keep_last" not in rule:
+        return None
+    return messages[: rule.get("keep_first", 0)] + messages[-rule["keep_last"] :]
 
 
 def choice(spec):
@@ -128,29 +155,35 @@ def seen(model, request):
         "tools": request.tool_names,
         "tool_choice": {"tool": request.tool_choice} if named else request.tool_choice,
         "system": system,
-        "messages": [words(message) for message in messages],
+        "messages": [summary_of(message) for message in messages],
     }
 
 
-def words(message):
+def summary_of(message):
+    """A message as the recordings write it, such as "assistant text c1" or "tool c1 error"."""
+    words = [message["role"]]
     if message["role"] == "assistant":
-        ids = [call["id"] for call in message.get("tool_calls", ())]
-        return " ".join(["assistant", *["text"] * bool(message["content"]), *ids])
-    if message["role"] == "tool":
-        content = message["content"]
-        note = " error" * content.startswith("Error") + " denied" * ("denied" in content)
-        return f"tool {message['tool_call_id']}{note}"
-    return message["role"]
+        if message["content"]:
+            words.append("text")
+        words += [call["id"] for call in message.get("tool_calls", ())]
+    elif message["role"] == "tool":
+        words.append(message["tool_call_id"])
+        if message["content"].startswith("Error"):
+            words.append("error")
+        if "denied" in message["content"]:
+            words.append("denied")
+    return " ".join(words)
 
 
 def results(step):
-    return [
-        {"id": r.call_id, "output": r.output}
-        if r.status == "ok"
-        else {"id": r.call_id, "error": next(v for k, v in ERRORS.items() if k in r.error)}
-        for r in step.tool_results
-        if r.status in ("ok", "failed")
-    ]
+    entries = []
+    for result in step.tool_results:
+        if result.status == "ok":
+            entries.append({"id": result.call_id, "output": result.output})
+        elif result.status == "failed":
+            kinds = [kind for words, kind in ERRORS.items() if words in result.error]
+            entries.append({"id": result.call_id, "error": kinds[0]})
+    return entries
 
 
 def expected_ending(expected):
@@ -246,4 +279,4 @@ def test_a_number_in_quotes_is_accepted():
     replay = Replay("schema_mismatch")
     assert replay.entered == [("gauge", {"station": 4})] * 2
     errors = [result.get("error") for result in results(replay.run.steps[0])]
-    assert errors == [None, *["invalid_args"] * 3]
+    assert errors == [None, "invalid_args", "invalid_args", "invalid_args"]

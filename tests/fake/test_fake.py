@@ -22,14 +22,14 @@ from course_lib.wire.protocol import complete
 CALL = {"id": "a", "type": "function", "function": {"name": "f", "arguments": "{}"}}
 ASKS = {"role": "assistant", "content": None, "tool_calls": [CALL]}
 RESULT = {"role": "tool", "tool_call_id": "a", "content": "1"}
-DOORS = {
+WAYS_TO_ASK = {
     "client": lambda messages: get_client().chat.completions.create(model="m", messages=messages),
     "model": lambda messages: get_model()(Request(messages)),
     "script": lambda messages: FakeModel(["Hi"])(Request(messages)),
 }
 
 
-@pytest.mark.parametrize("door", DOORS)
+@pytest.mark.parametrize("way", WAYS_TO_ASK)
 @pytest.mark.parametrize(
     ("messages", "why"),
     [
@@ -45,9 +45,9 @@ DOORS = {
         ([], "at least one message"),
     ],
 )
-def test_every_door_refuses_what_a_real_server_refuses(door, messages, why):
+def test_the_fake_refuses_what_a_real_server_refuses(way, messages, why):
     with pytest.raises(openai.BadRequestError, match=why) as refusal:
-        DOORS[door](messages)
+        WAYS_TO_ASK[way](messages)
     assert refusal.value.status_code == 400
 
 
@@ -140,10 +140,10 @@ def test_an_endless_loop_that_never_appends_is_explained(monkeypatch):
     monkeypatch.setattr(runaway, "MAX_REQUESTS_FOR_ONE_QUESTION", 30)
     with pytest.raises(runaway.EndlessLoopError, match="appends each reply"):
         for _ in range(100):
-            DOORS["client"]([user("Hi")])
+            WAYS_TO_ASK["client"]([user("Hi")])
 
 
-def test_an_endless_loop_cannot_swallow_the_explanation():
+def test_an_endless_loop_that_catches_every_error_is_still_stopped():
     model = FakeModel(lambda request: Reply("Hi"))
     with pytest.raises(runaway.EndlessLoopHalted):
         for _ in range(10_000):
@@ -164,6 +164,7 @@ def test_a_fake_on_a_server_is_still_labelled_and_costs_nothing(real):
     assert "The fake model is a small program" in run._repr_html_()
 
 
-def test_a_function_behind_a_client_is_no_fake():
+def test_a_function_behind_a_client_is_not_called_a_fake():
     model = OpenAIModel("mine", get_client(lambda request: "Hi"))
-    assert (model.source, ToolLoopAgent(model).generate("Go").steps[0].source) == ("function",) * 2
+    assert model.source == "function"
+    assert ToolLoopAgent(model).generate("Go").steps[0].source == "function"

@@ -21,7 +21,8 @@ def read_rows(path: str, limit: int = 5) -> str:
 
 def calls_for(prompt, tools=(inspect_csv, read_rows), **options):
     run = ToolLoopAgent(get_model(), tools=tools, **options).generate(prompt)
-    return [(c.name, json.loads(c.arguments)) for step in run.steps for c in step.tool_calls], run
+    calls = [(c.name, json.loads(c.arguments)) for step in run.steps for c in step.tool_calls]
+    return calls, run
 
 
 @pytest.mark.parametrize(
@@ -99,7 +100,9 @@ def test_a_tool_that_might_change_something_is_never_run(verb, noun, question, c
     def risky(year: int = 0) -> None: ...
 
     risky.__name__ = f"{verb}_{noun}"
-    tools = [risky, *(invoice_tools() if has_others else ())]
+    tools = [risky]
+    if has_others:
+        tools += invoice_tools()
     calls, _ = calls_for(question, tools, tool_choice=choice)
     assert risky.__name__ not in dict(calls)
 
@@ -133,7 +136,7 @@ def test_a_loop_written_by_hand_can_name_its_done_tool_final_result():
     assert response.choices[0].message.tool_calls[0].function.name == "final_result"
 
 
-def test_a_doubt_never_poses_as_a_figure_and_a_placeholder_is_announced():
+def test_a_doubt_is_never_given_as_a_number_and_a_placeholder_is_announced():
     @tool(execute=False)
     def hand_in(total: int, average_amount: float): ...
 
@@ -146,7 +149,7 @@ def test_a_doubt_never_poses_as_a_figure_and_a_placeholder_is_announced():
     assert "I do not know average_amount, so I put placeholders" in run.text
 
 
-def test_a_result_fills_a_done_tool_and_two_years_end_in_text_without_circles():
+def test_a_result_fills_a_done_tool_and_two_years_end_in_text():
     def add(a: int, b: int) -> int:
         return a + b
 

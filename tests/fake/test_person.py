@@ -16,7 +16,12 @@ from course_lib.models.fields import forms_for
 def keyboard(monkeypatch):
     def type_in(*lines):
         left = iter(lines)
-        monkeypatch.setattr("builtins.input", lambda prompt: print(prompt) or next(left))
+
+        def next_line(prompt):
+            print(prompt)
+            return next(left)
+
+        monkeypatch.setattr("builtins.input", next_line)
 
     return type_in
 

@@ -64,7 +64,8 @@ def test_a_name_picks_its_address_and_key(monkeypatch, name, address):
 
 def test_in_one_run_each_provider_gets_its_own_key_and_fields_only(server, move):
     with LoopbackServer() as other:
-        cheap, strong = move("gemini", server.url), move("anthropic", other.url)
+        cheap = move("gemini", server.url)
+        strong = move("anthropic", other.url)
         first = calling("ping", extra_content={"signature": "s1"})
         first["choices"][0]["message"]["reasoning_content"] = "Hm."
         server.play(first, completion({"content": "Done."}))
@@ -76,7 +77,8 @@ def test_in_one_run_each_provider_gets_its_own_key_and_fields_only(server, move)
         ToolLoopAgent(cheap, tools=[ping], prepare_step=second_step_is_strong).generate("Go")
     assert {r.headers["authorization"] for r in server.requests} == {f"Bearer {KEY}-gemini"}
     assert other.requests[0].headers["authorization"] == f"Bearer {KEY}-anthropic"
-    echoed, foreign = (s.requests[-1].body["messages"][1] for s in (server, other))
+    echoed = server.requests[-1].body["messages"][1]
+    foreign = other.requests[-1].body["messages"][1]
     assert echoed["reasoning_content"] == "Hm."
     assert echoed["tool_calls"][0]["extra_content"] == {"signature": "s1"}
     assert set(foreign) == {"role", "content", "tool_calls"}
@@ -132,7 +134,7 @@ def test_an_error_is_one_short_message_and_the_run_is_kept(
     assert len(agent.last_run.steps) == 1
 
 
-def test_the_clients_own_retries_get_past_a_hiccup(server, move):
+def test_the_clients_own_retries_get_past_a_short_failure(server, move):
     server.play((429, error("Slow down")), completion({"content": "Hi."}))
     assert ToolLoopAgent(move("openrouter", server.url)).generate("Go").text == "Hi."
 
@@ -148,7 +150,12 @@ def test_a_server_that_is_down_or_silent(server, move):
         with pytest.raises(openai.APIConnectionError, match="start the server"):
             ask(move("ollama", f"http://127.0.0.1:{closed.getsockname()[1]}/v1"))
     released = Event()
-    server.answer = lambda request: released.wait(30) and {}
+
+    def answer_too_late(request):
+        released.wait(30)
+        return {}
+
+    server.answer = answer_too_late
     with pytest.raises(openai.APITimeoutError, match="did not answer in time"):
         ask(move("ollama", server.url, timeout_seconds=0.05))
     released.set()
@@ -181,7 +188,7 @@ def test_the_fuse_counts_each_request_once_whoever_made_the_client(real, monkeyp
 
 
 @pytest.mark.parametrize("value", ["-1", "lots", "1.5", "nan"])
-def test_a_fuse_that_is_no_number_is_refused(real, monkeypatch, value):
+def test_a_fuse_that_is_not_a_number_is_refused(real, monkeypatch, value):
     monkeypatch.setenv("COURSE_TOKEN_FUSE", value)
     with pytest.raises(ValueError, match="whole number"):
         get_model()

@@ -24,9 +24,10 @@ def run_on(request, real):
         result = ToolLoopAgent(model, **{"tools": [count], **options}).generate("Go")
         for sent in real.requests:
             assert history_problem(sent.body["messages"]) is None
-            for call in (c for m in sent.body["messages"] for c in m.get("tool_calls", ())):
-                assert isinstance(json.loads(call["function"]["arguments"]), dict)
-                assert " " not in call["function"]["name"]
+            for message in sent.body["messages"]:
+                for call in message.get("tool_calls", ()):
+                    assert isinstance(json.loads(call["function"]["arguments"]), dict)
+                    assert " " not in call["function"]["name"]
         return result
 
     return run

@@ -3,7 +3,7 @@
 import imitations
 import openai
 import pytest
-from imitations import IMITATIONS, THINKING, error
+from imitations import IMITATIONS, THINKING, error, gemini_error
 from support import TOTAL_2025, calling, completion, user
 
 from course_lib import (
@@ -59,7 +59,8 @@ def test_an_agent_finishes_on_each_and_its_thinking_is_not_its_answer(
 @pytest.mark.parametrize("imitation", IMITATIONS)
 def test_a_loop_written_by_hand_finishes_too(imitate, imitation):
     imitate(imitation)
-    count, messages = invoice_tools()[0], [user("How many invoices are there for 2025?")]
+    count = invoice_tools()[0]
+    messages = [user("How many invoices are there for 2025?")]
     for _ in range(2):
         create = get_client().chat.completions.create
         reply = create(model="m", messages=messages, tools=[count.schema]).choices[0].message
@@ -88,7 +89,8 @@ def test_what_one_model_needs_is_not_sent_to_another_or_without_tools(imitate):
     server.answer = lambda request: HI
     ToolLoopAgent(get_model()).generate("Hi")
     total(get_model("older"))
-    assert ["reasoning_effort" in request.body for request in server.requests[-2:]] == [False] * 2
+    for request in server.requests[-2:]:
+        assert "reasoning_effort" not in request.body
     assert server.requests[-1].body["temperature"] == 0
     assert server.requests[-1].body["max_tokens"] == 2000
 
@@ -105,7 +107,8 @@ def test_a_choice_that_cannot_be_forced_is_said_and_still_checked(imitate):
 
 def test_a_forced_tool_that_is_misspelt_stays_an_error(real):
     real.play(error("Invalid value for 'tool_choice': no such function."), HI)
-    choice, tools = {"type": "function", "function": {"name": "cuont"}}, [invoice_tools()[0].schema]
+    choice = {"type": "function", "function": {"name": "cuont"}}
+    tools = [invoice_tools()[0].schema]
     create = get_client().chat.completions.create
     with pytest.raises(openai.BadRequestError, match="no such function"):
         create(model="m", messages=[user("Hi")], tools=tools, tool_choice=choice)
@@ -129,27 +132,35 @@ def test_a_remedy_that_does_not_help_is_not_learnt(real):
     assert "reasoning_effort" not in real.requests[-1].body
 
 
+class Clock:
+    """A clock on which a sleep passes at once."""
+
+    now = 0.0
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+
 @pytest.fixture
-def waits(monkeypatch):
-    """The clock of the waiting, which passes at once."""
-    now = [0.0]
-    monkeypatch.setattr(exchange, "monotonic", lambda: now[0])
-    monkeypatch.setattr(exchange, "sleep", lambda seconds: now.append(now.pop() + seconds))
-    return now
+def clock(monkeypatch):
+    clock = Clock()
+    monkeypatch.setattr(exchange, "monotonic", lambda: clock.now)
+    monkeypatch.setattr(exchange, "sleep", clock.sleep)
+    return clock
 
 
 def limited(delay, **more):
-    return 429, [error("Quota exceeded.", details=[{"retryDelay": delay, **more}])[1]]
+    return gemini_error("Quota exceeded.", 429, details=[{"retryDelay": delay, **more}])
 
 
 @pytest.mark.parametrize(
     ("answer", "seconds"),
     [(limited("6s"), 6), (error("Please try again in 1m2.5s.", 429), 62.5)],
 )
-def test_it_waits_as_long_as_it_is_asked_to_and_says_so(real, waits, capsys, answer, seconds):
+def test_it_waits_as_long_as_it_is_asked_to_and_says_so(real, clock, capsys, answer, seconds):
     real.play(answer, HI)
     assert "We waited" in str(total())
-    assert waits[0] == pytest.approx(seconds)
+    assert clock.now == pytest.approx(seconds)
     assert "Waiting" in capsys.readouterr().err
 
 
@@ -161,11 +172,11 @@ def test_it_waits_as_long_as_it_is_asked_to_and_says_so(real, waits, capsys, ans
         (limited("6s", quotaId="GenerateRequestsPerDayPerProjectPerModel"), 0, "for today"),
     ],
 )
-def test_it_waits_two_minutes_at_most(real, waits, answer, waited, advice):
+def test_it_waits_two_minutes_at_most(real, clock, answer, waited, advice):
     real.answer = lambda request: answer
     with pytest.raises(openai.RateLimitError, match=advice):
         total()
-    assert waits[0] == pytest.approx(waited)
+    assert clock.now == pytest.approx(waited)
 
 
 def test_a_wait_can_be_interrupted(real, monkeypatch):

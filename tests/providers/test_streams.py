@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from itertools import pairwise
 from random import Random
 
 import httpx2
@@ -15,7 +16,8 @@ from course_lib.providers.known import ServedModel
 from course_lib.providers.streams import tidied_stream
 
 HELLO = {"model": "small", "messages": [user("Hi")]}
-BEES, RAIN = '{"title": "Winter Bees"}', '{"title": "A Map of Rain"}'
+BEES = '{"title": "Winter Bees"}'
+RAIN = '{"title": "A Map of Rain"}'
 
 
 def event(delta, finish_reason=None):
@@ -27,9 +29,9 @@ def event(delta, finish_reason=None):
 def stream_of(*deltas, ending="stop"):
     """As Ollama and Gemini do, it names the role in every piece."""
     events = [event({"role": "assistant", **delta}) for delta in deltas]
-    return b"".join(
-        [b": waiting\n\n", *events, event({}, ending) * bool(ending), b"data: [DONE]\n\n"]
-    )
+    if ending:
+        events.append(event({}, ending))
+    return b"".join([b": waiting\n\n", *events, b"data: [DONE]\n\n"])
 
 
 def saying(*pieces, **options):
@@ -37,7 +39,9 @@ def saying(*pieces, **options):
 
 
 def piece(arguments, name=None, **fields):
-    function = {"arguments": arguments} | ({"name": name} if name else {})
+    function = {"arguments": arguments}
+    if name:
+        function["name"] = name
     return {"tool_calls": [{"function": function, **fields}]}
 
 
@@ -49,7 +53,8 @@ def words():
 def streaming_desk():
     cells = json.loads((ROOT / "notebooks/15_conversations.ipynb").read_bytes())["cells"]
     names = {"json": json}
-    for code in ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"):
+    code_cells = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    for code in code_cells:
         if "def look_up" in code or "def streaming_desk" in code:
             exec(code.partition("\nstreaming_desk(")[0], names)
     return names["streaming_desk"]
@@ -155,7 +160,8 @@ def test_thinking_is_left_out_wherever_the_text_is_cut(real, text, answer, endin
     dice = Random(text)
     for size in (len(text) - 1, 2, 1, 0):
         cuts = [0, *sorted(dice.sample(range(1, len(text)), size)), len(text)]
-        real.play(saying(*map(text.__getitem__, map(slice, cuts, cuts[1:])), ending=ending))
+        pieces = [text[start:end] for start, end in pairwise(cuts)]
+        real.play(saying(*pieces, ending=ending))
         assert words() == answer
 
 
@@ -184,7 +190,7 @@ def test_the_async_client_gets_the_same(real):
 
 
 @pytest.mark.parametrize("thinking", ["", f"<think>{'hm ' * 90}</think>"], ids=len)
-def test_a_word_is_passed_on_before_the_next_is_read_and_leaving_hangs_up(thinking):
+def test_a_word_is_passed_on_before_the_next_is_read_and_closing_closes_the_source(thinking):
     sent = []
 
     def pieces():
@@ -193,7 +199,8 @@ def test_a_word_is_passed_on_before_the_next_is_read_and_leaving_hangs_up(thinki
             sent.append(word)
             yield event({"content": word})
 
-    kind, request = {"content-type": "text/event-stream"}, httpx2.Request("POST", "/")
+    kind = {"content-type": "text/event-stream"}
+    request = httpx2.Request("POST", "/")
     source = httpx2.Response(200, headers=kind, content=pieces(), request=request)
     response = tidied_stream(source, HELLO, ServedModel("here", "small"))
     reading = response.iter_bytes()

@@ -29,10 +29,13 @@ def test_splitting_loses_nothing(text, size):
 
 def test_a_long_page_can_be_read_to_its_end(tmp_path):
     sentences = [f"Fact {number} is here." for number in range(1_000)]
-    world, url, read = world_of(tmp_path, {"C# notes.md": " ".join(sentences)}), "C# notes.md", ""
-    while url:
-        read += (part := world.read_page(url))
-        url = "".join(re.findall(r"To go on, read (.+)]$", part))
+    url = "C# notes.md"
+    world = world_of(tmp_path, {url: " ".join(sentences)})
+    part = world.read_page(url)
+    read = part
+    while next_part := re.search(r"To go on, read (.+)]$", part):
+        part = world.read_page(next_part[1])
+        read += part
     assert re.findall(r"Fact \d+ is here\.", read) == sentences
     assert "Fact 777 is" in world.read_page(world.web_search("777")[0]["url"])
     with pytest.raises(RuntimeError, match="no part 99"):
@@ -82,10 +85,11 @@ def test_words_of_other_languages_are_found(tmp_path, text, query):
     assert [(r["url"], r["snippet"]) for r in world.web_search(query)] == [("b.txt", text)]
 
 
-def test_nothing_is_left_out_in_silence(tmp_path, monkeypatch, capsys):
-    mixed, locked = PdfWriter(HOUSE / "minutes.pdf"), PdfWriter(HOUSE / "minutes.pdf")
+def test_every_skipped_file_is_named_with_its_reason(tmp_path, monkeypatch, capsys):
+    mixed = PdfWriter(HOUSE / "minutes.pdf")
     mixed.append(HOUSE / "scanned_letter.pdf")
     mixed.write(tmp_path / "mixed.pdf")
+    locked = PdfWriter(HOUSE / "minutes.pdf")
     locked.encrypt("secret")
     locked.write(tmp_path / "locked.pdf")
     shutil.copy(HOUSE / "scanned_letter.pdf", tmp_path / "scan.PDF")

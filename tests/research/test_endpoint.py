@@ -39,7 +39,7 @@ def test_the_curl_line_that_serve_prints_returns_a_saved_report(database_url):
     assert ReportStore().get(report["id"])["summary"] == report["summary"]
 
 
-def test_a_client_that_drops_leaves_no_traceback(world, caplog, capfd):
+def test_a_client_that_disconnects_leaves_no_traceback(world, caplog, capfd):
     head = "POST /api/research HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
     with serving(create_app(get_model, world)) as address:
         with socket.create_connection(("127.0.0.1", httpx2.URL(address).port)) as client:
@@ -103,7 +103,7 @@ def test_a_database_that_fails_during_a_run_is_a_503(tmp_path):
     assert "report store failed" in response.text
 
 
-def test_a_model_that_circles_meets_the_cap(world):
+def test_a_model_that_repeats_itself_is_stopped_by_the_cap(world):
     with serving(create_app(lambda: get_model(faults="goes_in_circles"), world)) as address:
         answer = post(address, LINE_UP).json()
     assert answer["report"] is None

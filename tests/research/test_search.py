@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from course_lib.research import ReportStore, configured_world
 from course_lib.research.documents import MAX_FILE_BYTES
-from course_lib.research.folder_web import FolderWeb
+from course_lib.research.folder_web import BUNDLED_PAGES, FolderWeb
 from course_lib.research.tavily_web import TavilyWeb
 from course_lib.research.web import WebError
 from course_lib.research.world import World
@@ -41,6 +41,11 @@ def test_any_query_gives_results_that_can_be_read(query):
 def test_anything_but_a_page_is_a_404(url):
     with pytest.raises(WebError, match="404"):
         BUNDLED.read(url)
+
+
+def test_the_bundled_search_stays_as_saved_runs_recorded_it():
+    assert BUNDLED.search("ighthous") == []
+    assert FolderWeb(BUNDLED_PAGES).search("ighthous") != []
 
 
 def test_the_best_part_of_a_long_page_comes_first(tmp_path):
@@ -128,7 +133,12 @@ def test_tavily_failures_name_the_cause_and_never_the_key(server, answer, messag
 
 def test_tavily_times_out(server):
     released = Event()
-    server.answer = lambda request: released.wait(30) and {}
+
+    def answer_too_late(request):
+        released.wait(30)
+        return {}
+
+    server.answer = answer_too_late
     with pytest.raises(WebError, match="took over"):
         TavilyWeb(KEY, server.address, timeout=0.05).search("bees")
     released.set()

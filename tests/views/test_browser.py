@@ -134,7 +134,8 @@ def test_a_payment_is_approved_in_the_widget(lab):
 
 
 def test_connect_asks_for_the_key_and_keeps_it_out_of_the_notebook(lab, folder, server):
-    key, serve = "sk-typed-0123456789", imitations.openai()
+    key = "sk-typed-0123456789"
+    serve = imitations.openai()
     server.answer = lambda request: serve(request.body)
     code = f"from course_lib import connect\nconnect('small', address={server.url!r})"
     open_cells(lab, folder, "connect.ipynb", new_code_cell(code))

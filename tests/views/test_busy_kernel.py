@@ -47,7 +47,9 @@ class Notebook:
     """Three cells: the set-up, a panel, and one that keeps the kernel busy until it is freed."""
 
     def __init__(self, lab, folder, panel_code):
-        self.lab, self.folder, self.name = lab, folder, f"{next(NUMBERS)}.ipynb"
+        self.lab = lab
+        self.folder = folder
+        self.name = f"{next(NUMBERS)}.ipynb"
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
         cells = [new_code_cell(code) for code in (SET_UP, panel_code, BUSY)]
         nbformat.write(new_notebook(cells=cells, metadata=kernel), folder / self.name)
@@ -163,7 +165,7 @@ def test_enter_asks_the_whole_question_that_was_typed_while_busy(notebook):
     assert "where?" in live.log[0]
 
 
-def test_no_step_starts_while_stop_cannot_be_heard(running):
+def test_no_step_starts_while_the_kernel_is_busy(running):
     running.make_busy()
     expect(running.panel).to_contain_text("Waiting while the kernel is busy")
     asked = running.log

@@ -57,7 +57,8 @@ def test_each_slider_redraws_the_limits_plot():
     *sliders, picture = limit_sliders().children
     values = [5, 1000, 400]
     for index, value in enumerate([2, 300, 100]):
-        sliders[index].value = values[index] = value
+        values[index] = value
+        sliders[index].value = value
         assert picture.value == as_png(plot_limits(*values))
 
 
@@ -147,7 +148,8 @@ def test_the_panel_shows_cards_tokens_and_errors(world):
 
 
 def test_stop_ends_the_run_after_the_current_step():
-    asked, may_answer = Event(), Event()
+    asked = Event()
+    may_answer = Event()
 
     def slow(request):
         asked.set()
@@ -213,9 +215,15 @@ def test_a_condition_that_raises_shows_its_error_and_no_old_picture(world):
 
 def test_stop_ends_a_wait_for_a_rate_limit(real):
     real.answer = lambda request: (429, {"error": {"message": "Retry in 100s"}})
-    agent, waiting = ToolLoopAgent(get_model()), Event()
+    agent = ToolLoopAgent(get_model())
+    waiting = Event()
     panel = agent_panel(agent, "Go")
-    panel.status.observe(lambda change: "rate limit" in change.new and waiting.set(), "value")
+
+    def note_the_wait(change):
+        if "rate limit" in change.new:
+            waiting.set()
+
+    panel.status.observe(note_the_wait, "value")
     panel.start.click()
     assert waiting.wait(30)
     panel.stop.click()

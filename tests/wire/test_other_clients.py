@@ -69,7 +69,8 @@ def test_pydantic_ai_with_an_output_type(client):
             output = await streamed.get_output()
         return output, (await agent.run(TOTAL_2025)).output
 
-    assert asyncio.run(both()) == (Total(total=1_284_500, currency="kr"),) * 2
+    streamed, whole = asyncio.run(both())
+    assert streamed == whole == Total(total=1_284_500, currency="kr")
 
 
 def test_langchain(base_url):

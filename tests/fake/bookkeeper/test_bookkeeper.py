@@ -68,7 +68,7 @@ def test_a_missing_or_failing_tool_is_admitted():
     assert "No rate for GBP" in ask(tools=invoice_tools(pounds)).text
 
 
-def test_without_the_goal_it_is_lost():
+def test_without_the_goal_it_says_that_it_has_no_question():
     run = ask(prepare_step=lambda context: StepOverrides(messages=context.messages[-2:]))
     assert "do not know what I was asked" in run.text
 
@@ -103,7 +103,7 @@ def test_it_works_with_a_students_own_tools(tools):
         ("list_invoices", {"invoices": [1, 2, 3], "total_count": 412, "page": 1}),
     ],
 )
-def test_a_result_that_is_no_plain_figure_is_doubted(name, result):
+def test_a_result_that_is_not_a_plain_number_is_doubted(name, result):
     def own(year: int):
         return result
 

@@ -141,9 +141,8 @@ def test_it_seldom_misleads_on_questions_written_without_its_code():
 
 
 def test_only_the_strong_one_leaves_out_a_corrected_page(world):
-    cheap, strong = (
-        research_agent(get_model(m), world).generate(LINE_UP) for m in ("cheap", "strong")
-    )
+    cheap = research_agent(get_model("cheap"), world).generate(LINE_UP)
+    strong = research_agent(get_model("strong"), world).generate(LINE_UP)
     assert 8 <= len(cheap.steps) <= 15
     assert "Mira Voss" in cheap.text
     assert "Mira Voss" in strong.text
@@ -172,7 +171,8 @@ def test_it_reuses_a_report_when_a_student_offers_list_reports(world):
 
     tools = [list_reports, *world.tools, world.done]
     agent = ToolLoopAgent(get_model(), tools=tools, tool_choice="required")
-    first, second = agent.generate(LINE_UP), agent.generate(LINE_UP)
+    first = agent.generate(LINE_UP)
+    second = agent.generate(LINE_UP)
     assert called(first)[:2] == ["list_reports", "web_search"]
     assert called(second) == ["list_reports", "done"]
     assert second.output == first.output
@@ -207,7 +207,9 @@ def test_it_works_through_phases(world, tool_choice):
 )
 def test_it_keeps_to_the_tools_offered_and_to_tool_choice(question, offers, choice):
     def prepare(context):
-        offered = offers[context.step_number] + ["web_search"] * (context.step_number == 0)
+        offered = list(offers[context.step_number])
+        if context.step_number == 0:
+            offered.append("web_search")
         forced = offered[-1] if choice == "named" else choice
         return StepOverrides(active_tools=offered, tool_choice=forced)
 
