@@ -5,10 +5,11 @@ from itertools import pairwise
 import nbformat
 import pytest
 from jupyterlab_driver import chromium_page
-from support import LINE_UP, ROOT, user
+from support import LINE_UP, ROOT, course, user
 
 import course_lib
 from course_lib.homework.marking.contents import cells_of
+from course_lib.teacher.authoring import slides
 from course_lib.teacher.authoring.slides import STAMP, decks, digests, stale_parts
 from course_lib.teacher.handout.contents import course_in
 from course_lib.teacher.handout.deck import filled
@@ -185,3 +186,16 @@ def test_no_slide_is_clipped_or_tiny_and_no_request_leaves_the_page(deck, checko
             assert found["smallest"] >= 24 and found["pictures"], (number, found)
             page.keyboard.press("ArrowRight")
     assert [url for url in requests if not url.startswith((address, "data:"))] == []
+
+
+def test_a_rebuild_gives_notes_only_to_the_instructors_own_html(checkout, monkeypatch):
+    monkeypatch.setattr(slides.shutil, "which", lambda program: program)
+    monkeypatch.setattr(slides, "_built_by_marp", lambda npx, markdown, target: markdown.encode())
+    folder = checkout / "slides"
+    with (folder / "deck.md").open("a", encoding="utf-8") as deck:
+        deck.write("\n<!--\nMy private note.\n-->\n")
+    course("slides")
+    assert b"My private note." in (folder / "deck.html").read_bytes()
+    assert b"My private note." not in (folder / "deck-students.html").read_bytes()
+    assert b"My private note." not in (folder / "deck.pdf").read_bytes()
+    assert stale_parts(folder, course_in(checkout).outline) == []
