@@ -179,6 +179,10 @@ def test_work_survives_and_is_marked_as_on_a_laptop(site, folder, tmp_path, monk
 
     newer = build.library_files() | {"course_lib/news.py": b"NEWS = 'here'"}
     monkeypatch.setattr(build, "library_files", lambda: newer)
+    site.open("exercises/capstone.ipynb")
+    site.run_all()
+    assert "agent_md: passed" in map(shown_by, site.cells())
+
     (folder / "index.html").write_text("My own front page", encoding="utf-8")
     monkeypatch.setattr(build, "course_folder", lambda: tmp_path)
     build.build_site(replace(old := this_course(), files=old.files | {"new.txt": b"!"}), folder)
