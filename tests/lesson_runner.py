@@ -29,8 +29,7 @@ import course_lib.research
 
 def evaluate(*arguments, usual=course_lib.research.evaluate, **options):
     evaluation = usual(*arguments, **options)
-    if evaluation.ended_by:
-        raise evaluation.ended_by
+    assert (evaluation.errors, evaluation.ended_by) == ([], None)
     return evaluation
 
 course_lib.research.evaluate = evaluate

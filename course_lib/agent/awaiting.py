@@ -18,7 +18,7 @@ def finished(output: Any) -> Any:
     if isinstance(output, str | int):  # by far the most usual, and the checks below are slow
         return output
     while inspect.isawaitable(output) or isinstance(output, AsyncIterator):
-        output = _result_of(_awaited(output))
+        output = _result_of(awaited(output))
     if isinstance(output, Iterator):
         output = list(islice(output, MAX_ITEMS + 1))
         if len(output) > MAX_ITEMS:
@@ -26,15 +26,23 @@ def finished(output: Any) -> Any:
     return output
 
 
-async def _awaited(output: Awaitable[Any] | AsyncIterator[Any]) -> Any:
-    if not isinstance(output, AsyncIterator):
-        return await output
-    items = []
-    async for item in output:
-        items.append(item)
-        if len(items) > MAX_ITEMS:
-            break
-    return iter(items)
+async def awaited(output: Awaitable[Any] | AsyncIterator[Any]) -> Any:
+    try:
+        if not isinstance(output, AsyncIterator):
+            return await output
+        items = []
+        async for item in output:
+            items.append(item)
+            if len(items) > MAX_ITEMS:
+                break
+        return iter(items)
+    except SystemExit as error:  # It would end the event loop, and we would wait for ever.
+        raise RuntimeError(f"It called exit({error.code!r}).") from None
+
+
+def leave_event_loop() -> None:
+    """Give later async tools a new event loop."""
+    _event_loop.cache_clear()
 
 
 def _result_of(work: Coroutine[Any, Any, Any]) -> Any:

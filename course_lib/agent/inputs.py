@@ -6,14 +6,18 @@ from copy import deepcopy
 from course_lib.agent.run import Run
 from course_lib.agent.toolbox import Toolbox
 from course_lib.models.history import as_dicts, history_problem, text_of
+from course_lib.models.spending import report
 from course_lib.models.types import Message
 
 
 def open_run(prompt: str | list[Message]) -> Run:
     messages = _opening_messages(prompt)
     if messages[0]["role"] == "system":  # A run's history holds no system message.
-        return Run(messages[1:], instructions=text_of(messages[0]))
-    return Run(messages)
+        run = Run(messages[1:], instructions=text_of(messages[0]))
+    else:
+        run = Run(messages)
+    report(run)
+    return run
 
 
 def _opening_messages(prompt: str | list[Message]) -> list[Message]:

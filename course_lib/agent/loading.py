@@ -3,9 +3,11 @@
 import json
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from pydantic import TypeAdapter
 
+from course_lib.agent.pause import Pause
 from course_lib.agent.run import Run
 from course_lib.agent.saving import FORMAT, MAX_BYTES
 from course_lib.models.history import history_shape_problem
@@ -13,21 +15,24 @@ from course_lib.models.types import Message, Request
 
 
 def load_run(path: str | Path) -> Run:
-    """Read a run that `run.save` wrote. It can be studied, but a pause in it cannot be resumed."""
+    """Read a run that `run.save` wrote. A pause in it can be resumed, at most once."""
     path = Path(path)
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {path.resolve()}. Check its name and folder.")
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is over {MAX_BYTES // 10**6} MB, so it is not a saved run.")
-    return run_in(path.read_bytes(), str(path))
+    return run_in(path.read_bytes(), path)
 
 
-def run_in(data: bytes, path: str) -> Run:
+def run_in(data: bytes, path: Path | str) -> Run:
+    """The run in a file's content. A pause can be resumed only if `path` is that file's Path."""
     try:
         saved = json.loads(data)
         if saved["format"] <= FORMAT:
             run = _run(saved["run"], saved["pool"], TypeAdapter(Run))
             str(run)  # If it cannot be printed, it is damaged.
+            if "pause" in saved and isinstance(path, Path):
+                run.pause = Pause(UUID(saved["pause"]), saved_in=path)
             return run
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise ValueError(
@@ -48,7 +53,10 @@ def _run(entry: dict[str, Any], pool: list[dict[str, Any]], checker: TypeAdapter
         shown = shown[: step.get("repeated", 0)] + messages(step["shown"])
         tools = [pool[index] for index in step["tools"]]
         step |= {"number": number, "request": Request(shown, tools, step["tool_choice"])}
+        step["side_runs"] = [_run(side, pool, checker) for side in step.get("side_runs", [])]
         for result in step["tool_results"]:
             if result.get("sub_run"):
                 result["output"] = _run(result["sub_run"], pool, checker)
-    return checker.validate_python(entry | {"messages": messages(entry["messages"])})
+    run = checker.validate_python(entry | {"messages": messages(entry["messages"])})
+    run.pause = Pause.of_unknown_state()
+    return run

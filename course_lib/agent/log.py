@@ -1,10 +1,10 @@
 """A run in plain words: the compact log, and the sentences that the trace shares with it."""
 
 import json
-import re
 from textwrap import indent
 
-from course_lib.agent.record import RunRecord, StepRecord
+from course_lib.agent.record import MAX_RESULT_CHARACTERS, RunRecord, StepRecord, ToolResult
+from course_lib.agent.written_calls import has_a_written_call
 from course_lib.config.keys import hide_keys
 from course_lib.models.history import calls_in, parse_json, text_of
 from course_lib.models.types import Message, ToolCall
@@ -15,6 +15,7 @@ ONLY_TEXT = "That looks like a tool call, but it is only text. Text is never run
 _ENDINGS = {
     None: "The run is still going.",
     "answered": "The model replied without asking for a tool.",
+    "call_as_text": "The model wrote a tool call as text, so nothing ran. That is not an answer.",
     "done": "The model called the done tool.",
     "stop_condition": "The stop condition {} was true.",
     "token_budget": "The run went over its budget of {} tokens. No tool ran after that.",
@@ -81,10 +82,22 @@ def message_text(message: Message) -> str:
 
 
 def looks_like_a_call(step: StepRecord) -> bool:
-    """Small models often write a tool call into their text, where it does nothing."""
-    named = re.findall(r'"name"\s*:\s*"([\w-]+)"', step.text)
-    is_call = "<tool_call>" in step.text or set(named) & set(step.request.tool_names)
-    return bool(is_call) and not step.tool_calls
+    return not step.tool_calls and has_a_written_call(step.text, step.request.tool_names)
+
+
+def cut_note(result: ToolResult) -> str:
+    """A sentence, if the model was not sent the whole result."""
+    if len(result.content) <= MAX_RESULT_CHARACTERS:
+        return ""
+    return (
+        f"The model got the first {MAX_RESULT_CHARACTERS:,} of these {len(result.content):,} "
+        "characters, and was told so."
+    )
+
+
+def side_runs_note(step: StepRecord) -> str:
+    tokens = counted(sum(run.usage.total_tokens for run in step.side_runs), "token")
+    return f"Your own code asked a model too, for {tokens}. They count in this run."
 
 
 def step_log(step: StepRecord) -> str:
@@ -92,6 +105,8 @@ def step_log(step: StepRecord) -> str:
     tokens = f"{about}{step.usage.total_tokens:,} tokens, {step.tokens_so_far:,} so far"
     lines = [f"step {step.number}  {one_line(who(step))}  {tokens}"]
     lines += [f"  loop   {one_line(note)}" for note in step.notes]
+    if step.side_runs:
+        lines.append(f"  loop   {side_runs_note(step)}")
     if step.text:
         lines.append(f"  model  {one_line(step.text, LINE_WIDTH if step.tool_calls else 400)}")
     if looks_like_a_call(step):
@@ -102,6 +117,8 @@ def step_log(step: StepRecord) -> str:
         if result and result.sub_run:
             lines.append(indent(run_log(result.sub_run), "       | "))
         lines.append(f"  {actor}   {one_line(result.content) if result else 'Waits for approval.'}")
+        if result and cut_note(result):
+            lines.append(f"  loop   {cut_note(result)}")
     return "\n".join(lines)
 
 

@@ -15,7 +15,9 @@ from course_lib.agent.stop import (
 )
 from course_lib.agent.toolbox import Toolbox
 from course_lib.agent.tools import Function, Tool
+from course_lib.agent.written_calls import has_a_written_call
 from course_lib.models.history import ask, assistant_message
+from course_lib.models.spending import collect_in
 from course_lib.models.types import Message, Model, Reply, Request, ToolCall, name_of
 
 DEFAULT_CAP = step_count_is(20)
@@ -77,13 +79,15 @@ class ToolLoopAgent:
         elif not request.is_obeyed_by(reply):
             run.end("tool_choice_ignored", request.tool_choice)
         elif not reply.tool_calls:
-            run.end("answered")
+            is_a_call = has_a_written_call(reply.text, self._toolbox.names)
+            run.end("call_as_text" if is_a_call else "answered")
 
     def _execute(self, run: Run, call: ToolCall, decision: bool | None = None) -> ToolResult | None:
         """The call's result. There is none if the run has ended, or if the call must wait."""
         if run.stop_reason:
             return None
-        result = self._toolbox.run(call, run.steps[-1].request.tool_names, decision)
+        offered = run.steps[-1].request.tool_names
+        result = collect_in(run.spent_inside, self._toolbox.run, call, offered, decision)
         if result:
             run.add_result(result)
             self._stop_if_over_budget(run)  # The tool may be a sub-agent, which spends tokens.
@@ -91,13 +95,24 @@ class ToolLoopAgent:
 
     def _stop_after_tools(self, run: Run) -> None:
         step = run.steps[-1]
+        done_calls = [result for result in step.tool_results if result.status == "done"]
         if run.stop_reason:
             run.settle_calls()
         elif step.unanswered_calls:
             run.end("needs_approval")
-        elif any(result.status == "done" for result in step.tool_results):
+        elif done_calls:
             run.end("done")
-        elif condition := first_that_holds(self._conditions, run.steps):
+            if note := self._toolbox.unused_code_note(done_calls[0].name):
+                step.notes.append(note)
+        else:
+            self._stop_if_a_condition_holds(run)
+
+    def _stop_if_a_condition_holds(self, run: Run) -> None:
+        condition = collect_in(run.spent_inside, first_that_holds, self._conditions, run.steps)
+        if run.spent_inside:  # A condition may ask a model too.
+            run.add_side_runs()
+            self._stop_if_over_budget(run)
+        if condition:
             run.end("stop_condition", condition)
 
     def _stop_if_over_budget(self, run: Run) -> None:
@@ -132,11 +147,13 @@ class ToolLoopAgent:
         """Go on with a run that waits for approval, given True or False for each call's id."""
         check_decisions(run, decisions, self._toolbox)
         waiting = run.pending
+        pause = run.pause
         run = self.last_run = run.continuation()
         with run.noting_failures():
             self._stop_if_over_budget(run)  # This agent may have a lower one than the first had.
             for call in waiting:
-                self._execute(run, call, decisions[call.id])
+                result = self._execute(run, call, decisions[call.id])
+                pause.note(result or run.not_run(call))
             run.settle_calls()
             self._stop_after_tools(run)
         for _ in self._loop(run):

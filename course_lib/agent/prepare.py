@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from course_lib.agent.run import Run, Step
+from course_lib.models.spending import collect_in
 from course_lib.models.types import Message, Model
 
 
@@ -39,7 +40,8 @@ PrepareStep = Callable[[StepContext], StepOverrides | None]
 def overrides_for(run: Run, prepare_step: PrepareStep | None) -> StepOverrides:
     if prepare_step is None:
         return StepOverrides()
-    overrides = prepare_step(StepContext(len(run.steps), list(run.messages), list(run.steps)))
+    context = StepContext(len(run.steps), list(run.messages), list(run.steps))
+    overrides = collect_in(run.spent_inside, prepare_step, context)
     if not isinstance(overrides, StepOverrides | None):
         raise TypeError(
             f"prepare_step must return StepOverrides(...) or None, not {overrides!r:.80}."

@@ -10,6 +10,7 @@ from course_lib.models.types import Message, Request, ToolCall, Usage, total_usa
 
 StopReason = Literal[
     "answered",
+    "call_as_text",
     "done",
     "stop_condition",
     "token_budget",
@@ -20,11 +21,12 @@ StopReason = Literal[
     "error",
 ]
 Status = Literal["ok", "done", "failed", "denied", "not_run"]
+MAX_RESULT_CHARACTERS = 100_000  # about 25,000 tokens, which would fill most of a small context
 
 
 @dataclass(frozen=True)
 class ToolResult:
-    """What became of one call. `content` is the text that the model reads."""
+    """What became of one call. `content` is its whole text for the model."""
 
     call_id: str
     name: str
@@ -49,7 +51,14 @@ class ToolResult:
 
 
 def tool_message(result: ToolResult) -> Message:
-    return {"role": "tool", "tool_call_id": result.call_id, "content": result.content}
+    content = result.content
+    left_out = len(content) - MAX_RESULT_CHARACTERS
+    if left_out > 0:
+        content = (
+            f"{content[:MAX_RESULT_CHARACTERS]}\n[The result of {result.name} is too large, so it "
+            f"is cut here. Its last {left_out:,} characters are left out. Ask for a smaller part.]"
+        )
+    return {"role": "tool", "tool_call_id": result.call_id, "content": content}
 
 
 @dataclass(repr=False)
@@ -65,6 +74,8 @@ class StepRecord:
     tool_results: list[ToolResult] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # such as a change that the server needed
     is_replay: bool = False
+    # Runs that `prepare_step` or a stop condition made, or that a tool made and did not return
+    side_runs: list["RunRecord"] = field(default_factory=list)
 
     def result_of(self, call: ToolCall) -> ToolResult | None:
         return next((result for result in self.tool_results if result.call_id == call.id), None)
@@ -114,9 +125,11 @@ class RunRecord:
 
 
 def with_sub_steps(steps: Iterable[StepRecord]) -> Iterator[StepRecord]:
-    """These steps, and those of every sub-agent whose run one of their tools returned."""
+    """These steps, and those of every run that was made inside them."""
     for step in steps:
         yield step
+        for run in step.side_runs:
+            yield from with_sub_steps(run.steps)
         for result in step.tool_results:
             if result.sub_run:
                 yield from with_sub_steps(result.sub_run.steps)

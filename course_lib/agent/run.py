@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from course_lib.agent import log, saving, trace
+from course_lib.agent.pause import Pause
 from course_lib.agent.record import RunRecord, StepRecord, StopReason, ToolResult, tool_message
 from course_lib.config.keys import hide_keys
-from course_lib.failures import expected
+from course_lib.failures import Expected, expected
 from course_lib.models.history import NOT_RUN
+from course_lib.models.spending import DirectRequest, report
 from course_lib.models.tokens import RequestCounter, count_messages
-from course_lib.models.types import Model, Reply, Request, Usage, name_of, source_of
+from course_lib.models.types import Model, Reply, Request, ToolCall, Usage, name_of, source_of
 
 _KEPT = "The run so far is in your agent's last_run"
 _WHY_NOT_RUN = {
@@ -21,6 +23,7 @@ _WHY_NOT_RUN = {
     "interrupted": f"{NOT_RUN}, or not to its end: the run was interrupted.",
     "error": f"{NOT_RUN}: the run ended with an error.",
 }
+_UNKNOWN = "It is not known whether this call ran. It was not run again. Do not retry it."
 
 
 class Step(StepRecord):
@@ -44,14 +47,17 @@ class Run(RunRecord):
     steps: list[Step] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._can_resume = self.stop_reason is None  # A pause from a file may be over long ago.
+        self.pause = Pause()  # It matters only if the run ends as needs_approval.
+        self.spent_inside: list[Run | DirectRequest] = []  # not yet added to a step
+        self._continues: Run | None = None
         self._counter = RequestCounter()
 
     def save(self, path: str | Path, label: str | None = None) -> None:
         """Write this run to a JSON file, for `load_run`. A label says where it comes from."""
         if label is not None:
             self.label = label
-        saving.save_run(self, Path(path))
+        pause_id = self.pause.id_for_saving(Path(path)) if self.pending else None
+        saving.save_run(self, Path(path), pause_id)
 
     def add_step(self, model: Model, request: Request, reply: Reply) -> Step:
         usage = reply.usage
@@ -72,12 +78,24 @@ class Run(RunRecord):
             tokens_so_far=tokens_before + usage.total_tokens,
         )
         self.steps.append(step)
+        self.add_side_runs()
         return step
 
     def add_result(self, result: ToolResult) -> None:
         self.steps[-1].tool_results.append(result)
         if result.sub_run:
             self.steps[-1].tokens_so_far += result.sub_run.usage.total_tokens
+        self.add_side_runs(returned=result.sub_run)
+
+    def add_side_runs(self, returned: RunRecord | None = None) -> None:
+        """Count in the newest step what the user's own code has spent on models meanwhile."""
+        if not self.spent_inside:
+            return
+        for run in runs_in(self.spent_inside):
+            if run is not returned:
+                self.steps[-1].side_runs.append(run)
+                self.steps[-1].tokens_so_far += run.usage.total_tokens
+        self.spent_inside.clear()
 
     def end(self, reason: StopReason, detail: str = "") -> None:
         """Stop for the first reason given."""
@@ -85,12 +103,15 @@ class Run(RunRecord):
             self.stop_reason = reason
             self.stop_detail = hide_keys(detail)
 
+    def not_run(self, call: ToolCall) -> ToolResult:
+        """The result of a call that the end of this run has kept from running."""
+        return ToolResult.failure(call, _WHY_NOT_RUN[str(self.stop_reason)], "not_run")
+
     def settle_calls(self) -> None:
         """Put the newest results in the order of their calls, and say why any call did not run."""
         step = self.steps[-1]
-        if why := _WHY_NOT_RUN.get(self.stop_reason or ""):
-            for call in step.unanswered_calls:
-                step.tool_results.append(ToolResult.failure(call, why, "not_run"))
+        if self.stop_reason in _WHY_NOT_RUN:
+            step.tool_results += map(self.not_run, step.unanswered_calls)
         step.tool_results = [result for _, result in step.calls_with_results if result]
         while self.messages[-1]["role"] == "tool":
             self.messages.pop()
@@ -109,6 +130,7 @@ class Run(RunRecord):
             if isinstance(error, KeyboardInterrupt):
                 expected(error)
             if self.steps:
+                self.add_side_runs()
                 self.settle_calls()
                 # A sub-agent may have added such a note. This run's note replaces it.
                 notes = [note for note in getattr(error, "__notes__", ()) if _KEPT not in note]
@@ -117,16 +139,37 @@ class Run(RunRecord):
 
     def continuation(self) -> "Run":
         """A copy of this paused run to go on with. Only one is ever given out."""
-        if not self._can_resume:
-            message = (
-                "This pause was already resumed, or comes from a file. Its tools could run twice. "
-                "Use the run that resume() returned, or start a new one with generate()."
-            )
-            raise expected(ValueError(message))
-        self._can_resume = False
+        if not self.pause.claim():
+            raise self._already_resumed()
+        run = self._open_copy()
+        run._continues = self
+        report(run)
+        return run
+
+    def _open_copy(self) -> "Run":
         *earlier, paused = self.steps
-        steps = [*earlier, replace(paused, tool_results=list(paused.tool_results))]
-        return Run(list(self.messages), self.instructions, steps)
+        last = replace(
+            paused, tool_results=list(paused.tool_results), side_runs=list(paused.side_runs)
+        )
+        return Run(list(self.messages), self.instructions, [*earlier, last])
+
+    def _already_resumed(self) -> "AlreadyResumed":
+        known = {result.call_id: result for result in self.pause.known_results()}
+        unknown = [call.name for call in self.pending if call.id not in known]
+        message = "This pause was already resumed, so nothing was run again."
+        if unknown:
+            message = (
+                f"This pause cannot be resumed, and it is not known whether {', '.join(unknown)} "
+                "ran. An earlier resume may have been stopped, or may still be running. Nothing "
+                "was run again. Check the tool's effect yourself."
+            )
+        run = self._open_copy()
+        for call in self.pending:
+            run.add_result(known.get(call.id) or ToolResult.failure(call, _UNKNOWN))
+        run.end("error", message)
+        run.settle_calls()
+        advice = "Go on from the run that resume() returned, or from this error's run.messages."
+        return AlreadyResumed(f"{message} {advice}", run)
 
     def __repr__(self) -> str:
         return f"<Run {self.stop_reason or 'running'}: {log.totals(self)}>"
@@ -136,3 +179,25 @@ class Run(RunRecord):
 
     def _repr_html_(self) -> str:
         return trace.run_html(self)
+
+
+class AlreadyResumed(Expected, ValueError):
+    """A pause cannot be resumed again. `run` has a valid history, with all that is known."""
+
+    def __init__(self, message: str, run: Run) -> None:
+        super().__init__(message)
+        self.run = run
+
+
+def runs_in(reported: list[Run | DirectRequest]) -> list[Run]:
+    """Each as a run. A paused run is left out if its continuation is there, which has its steps."""
+    runs = [entry if isinstance(entry, Run) else _as_a_run(entry) for entry in reported]
+    continued = {run._continues for run in runs}
+    return [run for run in runs if run not in continued]
+
+
+def _as_a_run(request: DirectRequest) -> Run:
+    """Only its tokens are known."""
+    usage = request.usage
+    step = Step(1, request.model, request.source, Request([]), "", [], usage, usage.total_tokens)
+    return Run([], steps=[step], stop_reason="answered")

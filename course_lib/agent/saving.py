@@ -8,6 +8,7 @@ import json
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from pydantic_core import to_jsonable_python
 
@@ -18,14 +19,16 @@ from course_lib.files import write_whole
 from course_lib.models.history import repeated_in
 from course_lib.models.types import Message
 
-FORMAT = 2  # Format 1 is the same without `repeated`.
+FORMAT = 3  # Format 2 has no `pause` and no `side_runs`, and format 1 also has no `repeated`.
 MAX_BYTES = 50_000_000
 
 
-def save_run(run: RunRecord, path: Path) -> None:
+def save_run(run: RunRecord, path: Path, pause_id: UUID | None) -> None:
     pool: dict[str, int] = {}
     entry = _run_entry(run, pool)  # This fills the pool.
     saved = {"format": FORMAT, "run": entry, "pool": [json.loads(text) for text in pool]}
+    if pause_id is not None:
+        saved["pause"] = str(pause_id)
     remember_all_keys()
     data = (hide_keys(json.dumps(saved, indent=1, default=asdict)) + "\n").encode()
     if len(data) > MAX_BYTES:
@@ -48,6 +51,7 @@ def _run_entry(run: RunRecord, pool: dict[str, int]) -> dict[str, Any]:
         entry["tools"] = pooled(request.tools)
         entry["tool_choice"] = request.tool_choice
         entry["tool_results"] = [_result_entry(result, pool) for result in step.tool_results]
+        entry["side_runs"] = [_run_entry(side_run, pool) for side_run in step.side_runs]
         steps.append(entry)
         earlier = request.messages
     head = {field.name: getattr(run, field.name) for field in fields(RunRecord)}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -11,6 +12,7 @@ from course_lib.agent.awaiting import finished
 from course_lib.agent.record import ToolResult
 from course_lib.agent.results import as_text
 from course_lib.agent.run import Run
+from course_lib.agent.timeouts import ToolStillRunning, ToolStopped, call_within
 from course_lib.agent.tools import Function, Tool, tool
 from course_lib.config.keys import hide_keys
 from course_lib.config.settings import remember_all_keys
@@ -32,7 +34,11 @@ class Toolbox:
             if entry.name in self._tools:
                 raise ValueError(f"Two tools are named {entry.name!r}. Rename or remove one.")
             self._tools[entry.name] = entry
+        self.names = list(self._tools)
         self.done_tools = [name for name, entry in self._tools.items() if not entry.execute]
+
+    def unused_code_note(self, name: str) -> str:
+        return self._tools[name].unused_code_note
 
     def check_name(self, name: object, where: str) -> None:
         if not isinstance(name, str):
@@ -81,15 +87,30 @@ class Toolbox:
                 )
             if decision is None and _must_ask(chosen, arguments):
                 return None
-            output = finished(chosen.function(**as_keywords(arguments)))
+            output = _output_of(chosen, as_keywords(arguments))
             text = "" if isinstance(output, Run) else as_text(output)
         except BadArguments as error:
             return ToolResult.failure(call, str(error))
-        except Exception as error:
+        except (ToolStopped, ToolStillRunning) as error:
+            return ToolResult.failure(call, _too_slow(chosen, error))
+        except (Exception, SystemExit) as error:  # argparse, for example, exits on bad input.
             return ToolResult.failure(call, f"{call.name} failed. {type(error).__name__}: {error}")
         if isinstance(output, Run):
             return _sub_agent_result(call, output)
         return ToolResult(call.id, call.name, "ok", hide_keys(text), output)
+
+
+def _output_of(chosen: Tool, arguments: dict[str, Any]) -> Any:
+    if chosen.timeout is None:
+        return finished(chosen.function(**arguments))
+    return call_within(chosen.timeout, chosen.function, arguments)
+
+
+def _too_slow(chosen: Tool, error: BaseException) -> str:
+    problem = f"{chosen.name} did not end within {chosen.timeout:g} s."
+    if isinstance(error, ToolStillRunning):
+        return f"{problem} It may still be running, and may still do its work."
+    return f"{problem} It was stopped, and may have done a part of its work."
 
 
 def _must_ask(chosen: Tool, arguments: BaseModel) -> bool:

@@ -1,6 +1,8 @@
 """`@tool`: a Python function, together with the description that a model reads."""
 
+import dis
 import inspect
+import warnings
 from collections.abc import Callable
 from functools import update_wrapper
 from typing import Any, overload
@@ -12,12 +14,19 @@ from course_lib.models.types import TOOL_CHOICE_MODES, TOOL_NAME, ToolSchema
 
 Function = Callable[..., Any]
 NeedsApproval = bool | Callable[[dict[str, Any]], bool]
+MAX_TIMEOUT_SECONDS = 86_400
 
 
 class Tool:
     """Still callable as the plain function. `schema` is what the model is shown."""
 
-    def __init__(self, function: Function, needs_approval: NeedsApproval, execute: bool) -> None:
+    def __init__(
+        self,
+        function: Function,
+        needs_approval: NeedsApproval,
+        execute: bool,
+        timeout: float | None = None,
+    ) -> None:
         update_wrapper(self, function, updated=())
         self.name: str = getattr(function, "__name__", "")
         if not TOOL_NAME.fullmatch(self.name) or self.name in TOOL_CHOICE_MODES:
@@ -29,7 +38,17 @@ class Tool:
             raise TypeError("needs_approval must be True, False or a function of the arguments.")
         if needs_approval and not execute:
             raise ValueError(f"{self.name} never runs, so there is nothing to approve. Choose one.")
+        if timeout is not None:
+            _check_timeout(timeout)
         self.function = function
+        self.timeout = timeout
+        self.unused_code_note = ""
+        if not execute and _has_code(function):
+            self.unused_code_note = (
+                f"The code in {self.name} never runs, because it has execute=False. For a tool "
+                "that checks something and ends the run, remove that, and add "
+                f"has_tool_call({self.name!r}) to stop_when."
+            )
         self.needs_approval = needs_approval
         self.execute = execute
         docstring = docstring_parser.parse(inspect.getdoc(function) or "")
@@ -51,13 +70,37 @@ class Tool:
         return f"<tool {self.name}({', '.join(self.parameters.schema['properties'])})>"
 
 
+def _check_timeout(timeout: object) -> None:
+    if isinstance(timeout, bool) or not isinstance(timeout, int | float):
+        raise TypeError(f"timeout is a number of seconds, such as 30, not {timeout!r:.60}.")
+    if not 0 < timeout <= MAX_TIMEOUT_SECONDS:
+        raise ValueError(
+            f"timeout must be over 0 and at most {MAX_TIMEOUT_SECONDS:,} seconds, not {timeout}. "
+            "For no limit, leave it out."
+        )
+
+
+def _has_code(function: Function) -> bool:
+    """Whether its body calls or raises anything. A docstring, `pass` or `...` does not."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    if code is None:
+        return False
+    operations = [instruction.opname for instruction in dis.get_instructions(code)]
+    return any(name in ("RAISE_VARARGS", "CALL", "CALL_KW") for name in operations)
+
+
 @overload
 def tool(
-    function: Function, /, *, needs_approval: NeedsApproval = False, execute: bool = True
+    function: Function,
+    /,
+    *,
+    needs_approval: NeedsApproval = False,
+    execute: bool = True,
+    timeout: float | None = None,
 ) -> Tool: ...
 @overload
 def tool(
-    *, needs_approval: NeedsApproval = False, execute: bool = True
+    *, needs_approval: NeedsApproval = False, execute: bool = True, timeout: float | None = None
 ) -> Callable[[Function], Tool]: ...
 def tool(
     function: Function | None = None,
@@ -65,15 +108,20 @@ def tool(
     *,
     needs_approval: NeedsApproval = False,
     execute: bool = True,
+    timeout: float | None = None,
 ) -> Tool | Callable[[Function], Tool]:
     """Make a tool from a function. Its type hints and docstring become the schema.
 
     Args:
         needs_approval: True, or a function of the arguments dict, to pause before a call.
         execute: False makes a done tool. It never runs, and a valid call ends the run.
+        timeout: Seconds. After them the model gets an error, and the run goes on.
     """
 
     def decorate(function: Function) -> Tool:
-        return Tool(function, needs_approval, execute)
+        made = Tool(function, needs_approval, execute, timeout)
+        if made.unused_code_note:
+            warnings.warn(made.unused_code_note, stacklevel=2)
+        return made
 
     return decorate if function is None else decorate(function)

@@ -76,6 +76,10 @@ def _step_card(step: StepRecord) -> str:
     tokens = f"{about}{step.usage.total_tokens:,} tokens, {step.tokens_so_far:,} so far"
     html = f"<div><b>Step {step.number}</b> {quiet(f'· {log.who(step)} · {tokens}')}</div>"
     html += "".join(row("loop", AMBER, text(note)) for note in step.notes)
+    if step.side_runs:
+        inside = "".join(run_html(run) for run in step.side_runs[:MAX_OPEN_CARDS] if run.messages)
+        note = log.side_runs_note(step)
+        html += row("loop", AMBER, fold(note, inside) if inside else note)
     if step.text or not step.tool_calls:
         said = text(step.text, fold_after=ANSWER_FOLD_AFTER) if step.text else quiet("(no text)")
         html += row("model", BLUE, said)
@@ -92,6 +96,8 @@ def _result_row(result: ToolResult | None) -> str:
         return row("loop", AMBER, "Waits for approval.")
     label, colour = _RESULT_LABELS[result.status]
     html = row(label, colour, text(result.error or result.content, code=result.status == "ok"))
+    if note := log.cut_note(result):
+        html += row("loop", AMBER, note)
     if result.sub_run:
         summary = f"<b>Inside the sub-agent:</b> {log.totals(result.sub_run)}"
         html = f'<div style="margin-left:2em">{fold(summary, run_html(result.sub_run))}</div>{html}'

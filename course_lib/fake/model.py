@@ -9,6 +9,7 @@ from course_lib.fake.faults import FaultNames, Faults
 from course_lib.fake.rules import CONTEXT_WINDOW, checked_size
 from course_lib.fake.runaway import RunawayGuard
 from course_lib.models.history import call_ids, with_unique_ids
+from course_lib.models.spending import DirectRequest, collect_in, report
 from course_lib.models.tokens import count_reply
 from course_lib.models.types import Model, Reply, ReplyLike, Request, Usage, as_reply
 
@@ -62,9 +63,12 @@ class FakeModel:
         size = checked_size(request, self._context_window)
         if self._pause:
             time.sleep(self._pause)
-        reply = with_unique_ids(self._decide(request), call_ids(request.messages))
+        decision = collect_in(None, self._decide, request)  # The policy may be another fake.
+        reply = with_unique_ids(decision, call_ids(request.messages))
         usage = reply.usage or Usage(size, count_reply(reply))
-        return replace(reply, usage=usage, source=reply.source or self.source)
+        source = reply.source or self.source
+        report(DirectRequest(self.name, source, usage))
+        return replace(reply, usage=usage, source=source)
 
     def __repr__(self) -> str:
         return f"FakeModel(name={self.name!r})"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from course_lib.agent.loading import load_run
 from course_lib.agent.log import counted, message_text
-from course_lib.agent.record import RunRecord, StepRecord
+from course_lib.agent.record import MAX_RESULT_CHARACTERS, RunRecord, StepRecord
 from course_lib.config.keys import hide_keys
 from course_lib.failures import Expected
 from course_lib.models.types import Reply, Request
@@ -145,6 +145,8 @@ def _replies_in(run: RunRecord) -> list[tuple[StepRecord, Reply]]:
             source=step.source,
             replay_of=step.model,
         )
+        for side_run in step.side_runs:
+            replies += _replies_in(side_run)
         replies.append((step, reply))
         for result in step.tool_results:
             if result.sub_run:
@@ -154,10 +156,13 @@ def _replies_in(run: RunRecord) -> list[tuple[StepRecord, Reply]]:
 
 def _messages_of(request: Request) -> dict[str, str]:
     """What a model reads. Ids and a server's opaque fields are no part of that."""
-    return {
-        f"message {number}": hide_keys(f"{message['role']}: {message_text(message)}")
-        for number, message in enumerate(request.messages, start=1)
-    }
+    texts = {}
+    for number, message in enumerate(request.messages, start=1):
+        text = message_text(message)
+        if message["role"] == "tool":
+            text = text[:MAX_RESULT_CHARACTERS]  # Formats 1 and 2 hold results that were not cut.
+        texts[f"message {number}"] = hide_keys(f"{message['role']}: {text}")
+    return texts
 
 
 def _parts_of(request: Request) -> dict[str, str]:

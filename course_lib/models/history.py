@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from course_lib.models.spending import collect_in
 from course_lib.models.types import Message, Model, Reply, Request, ToolCall, as_reply
 
 ROLES = ("system", "developer", "user", "assistant", "tool")
@@ -19,7 +20,8 @@ DENIED = f"{NOT_RUN}: the user denied this call. Do not retry it."
 
 def ask(model: Model, request: Request) -> Reply:
     """The model's reply, in full form and with an id of its own for each call."""
-    return with_unique_ids(as_reply(model(request)), earlier_ids=())
+    reply = collect_in(None, model, request)  # The step has its tokens. They must not count twice.
+    return with_unique_ids(as_reply(reply), earlier_ids=())
 
 
 def repeated_in(messages: list[Message], earlier: list[Message]) -> int:

@@ -1,19 +1,73 @@
-"""Questions about the bundled pages, each with the facts that a right answer must hold."""
+"""A question with a way to judge its answer, and questions about the bundled pages."""
 
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+
+from course_lib.agent.run import Run
+
+# Chinese, Japanese and Thai put no spaces around a word, so their letters do not join a fact.
+_LETTER_OR_DIGIT = r"[0-9a-z\u00df-\u00f6\u00f8-\u052f]"
 
 
 @dataclass(frozen=True)
 class Question:
+    """`facts` are what a right answer must hold. Or it is a function of the run."""
+
     text: str
-    facts: tuple[str, ...]
+    facts: Sequence[str] | Callable[[Run], bool]
 
     def __post_init__(self) -> None:
-        if isinstance(self.facts, str) or not self.facts:
-            raise TypeError('Give one or more facts, as in Question("How tall?", ("34",)).')
+        if callable(self.facts):
+            return
+        are_texts = all(isinstance(fact, str) and fact.strip() for fact in self.facts)
+        if isinstance(self.facts, str) or not self.facts or not are_texts:
+            raise TypeError(
+                'Give one or more facts, as in Question("How tall?", ("34",)), or a function '
+                "that takes the run."
+            )
+
+    def is_passed_by(self, run: Run) -> bool:
+        if callable(self.facts):
+            verdict = self.facts(run)
+            if verdict is None:
+                raise TypeError("The question's function gave None. Return True or False.")
+            return bool(verdict)
+        if run.stop_reason == "call_as_text":
+            return False
+        return self.is_answered_by(run.text if run.output is None else _values_in(run.output))
 
     def is_answered_by(self, answer: str) -> bool:
-        return all(fact.casefold() in answer.casefold() for fact in self.facts)
+        """Whether the text holds every fact, as whole words and in any letter case."""
+        if callable(self.facts):
+            raise TypeError("This question is judged by a function. Use is_passed_by(run).")
+        return all(re.search(_as_whole_words(fact), answer.casefold()) for fact in self.facts)
+
+
+def _as_whole_words(fact: str) -> str:
+    """A pattern. "22" is not found in 1220, 22.5, 1,22 or 22:00."""
+    fact = fact.strip().casefold()
+    pattern = r"\s+".join(map(re.escape, fact.split()))
+    if re.match(_LETTER_OR_DIGIT, fact[0]):
+        pattern = f"(?<!{_LETTER_OR_DIGIT}){pattern}"
+    if re.match(_LETTER_OR_DIGIT, fact[-1]):
+        pattern = f"{pattern}(?!{_LETTER_OR_DIGIT})"
+    if fact[0].isdigit():
+        pattern = rf"(?<!\d[.,:]){pattern}"
+    if fact[-1].isdigit():
+        pattern = rf"{pattern}(?![.,:]\d)"
+    return pattern
+
+
+def _values_in(output: object) -> str:
+    """The values of a done tool's output, one on a line. Its keys are not the model's answer."""
+    if isinstance(output, dict):
+        output = list(output.values())
+    if isinstance(output, list | tuple):
+        return "\n".join(map(_values_in, output))
+    if isinstance(output, float) and output.is_integer():
+        return str(int(output))
+    return str(output)
 
 
 QUESTIONS = [

@@ -12,7 +12,6 @@ from course_lib import (
     keep_last,
     load_run,
     step_count_is,
-    tool,
     tool_call,
 )
 
@@ -62,17 +61,6 @@ def test_a_file_grows_in_proportion_to_its_run(tmp_path):
         sizes.append((tmp_path / "run.json").stat().st_size)
         assert load_run(tmp_path / "run.json").steps == run.steps
     assert sizes[1] < 11 * sizes[0]
-
-
-def test_a_loaded_pause_cannot_pay_again(tmp_path):
-    @tool(needs_approval=True)
-    def pay() -> None: ...
-
-    agent = ToolLoopAgent(FakeModel([tool_call("pay")]), tools=[pay])
-    agent.generate("Pay").save(tmp_path / "run.json")
-    loaded = load_run(tmp_path / "run.json")
-    with pytest.raises(ValueError, match="comes from a file"):
-        agent.resume(loaded, {loaded.pending[0].id: True})
 
 
 @pytest.mark.parametrize(

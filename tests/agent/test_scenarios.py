@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import warnings
 from copy import deepcopy
 from dataclasses import replace
 
@@ -92,7 +93,8 @@ class Replay:
         function.__annotations__ = hints
         function.__signature__ = inspect.Signature(parameters)
         needs_approval = approval_rule(spec.get("needs_approval", False))
-        return tool(function, needs_approval=needs_approval, execute=not spec.get("no_execute"))
+        with warnings.catch_warnings(action="ignore"):  # The body would show that a done tool ran.
+            return tool(function, needs_approval=needs_approval, execute=not spec.get("no_execute"))
 
     def model(self, name):
         def answer(request):

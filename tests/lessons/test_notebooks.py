@@ -52,14 +52,20 @@ def test_links_and_pictures_lead_somewhere(path):
     assert [target for target in targets if not (path.parent / unquote(target)).exists()] == []
 
 
-def test_refresh_saves_the_same_bytes_again(tmp_path):
+@pytest.fixture
+def in_a_course_folder(tmp_path, monkeypatch):
+    (tmp_path / "class.toml").touch()
+    monkeypatch.chdir(tmp_path)
+
+
+def test_refresh_saves_the_same_bytes_again(tmp_path, in_a_course_folder):
     lesson = ROOT / "notebooks/02_the_loop.ipynb"
     copy = shutil.copy(lesson, tmp_path)
     assert CliRunner().invoke(app, ["refresh", str(copy)]).exit_code == 0
     assert (tmp_path / lesson.name).read_bytes() == lesson.read_bytes()
 
 
-def test_refresh_leaves_a_failing_notebook_alone(tmp_path):
+def test_refresh_leaves_a_failing_notebook_alone(tmp_path, in_a_course_folder):
     path = tmp_path / "broken.ipynb"
     nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("1 / 0")]), path)
     before = path.read_bytes()

@@ -4,6 +4,7 @@ import re
 
 import nbformat
 import pytest
+from lesson_runner import sampled
 from nbformat.v4 import new_code_cell
 from support import ROOT
 
@@ -40,7 +41,7 @@ def shown(cell):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sampled(NOTEBOOKS, in_ci=("0", "1", "python", "demo0")))
 def test_a_cell_gives_the_same_result_or_says_what_to_do(path):
     notebook = nbformat.read(path, 4)
     sources = [cell.source for cell in notebook.cells if cell.cell_type == "code"]

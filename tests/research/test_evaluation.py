@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from course_lib import FakeModel, Reply, ToolLoopAgent, Usage, get_model
+from course_lib import FakeModel, Reply, ToolLoopAgent, Usage, get_model, tool, tool_call
 from course_lib.research import QUESTIONS, Question, evaluate, research_agent
 from course_lib.views import plot_success
 
@@ -46,3 +46,53 @@ def test_bad_input():
         evaluate({"chat": chat}, [], model_for)
     with pytest.raises(TypeError, match="one or more facts"):
         Question("How tall?", "34")
+
+
+@pytest.mark.parametrize(
+    ("answer", "holds"),
+    [
+        ("It has 22 beds.", True),
+        ("Beds: 22.", True),
+        ("有22张床", True),
+        ("It has 1220 beds.", False),
+        ("It costs 22.50, at 22:00 or 9:22.", False),
+        ("Room B22", False),
+    ],
+)
+def test_a_fact_is_a_whole_word(answer, holds):
+    assert Question("How many?", ("22",)).is_answered_by(answer) is holds
+
+
+def test_a_done_tools_output_and_a_function_of_the_run():
+    @tool(execute=False)
+    def done(beds: float, notes: list[str]): ...
+
+    def through_done(model, question):
+        return ToolLoopAgent(model, tools=[done]).generate(question)
+
+    cases = [
+        Question("Facts", ("22", "sauna")),
+        Question("A function", lambda run: run.output["beds"] == 22),
+        Question("Only a key", ("notes",)),
+        Question("A false function", lambda run: len(run.steps) > 1),
+    ]
+    model = FakeModel(lambda request: tool_call("done", beds=22, notes=["A\nsauna"]))
+    [only] = evaluate({"agent": through_done}, cases, lambda seed: model, [0]).rounds
+    assert list(only.failures) == ["Only a key", "A false function"]
+
+
+def test_an_error_is_one_failed_case_and_its_tokens_count():
+    def fragile(model, question):
+        run = chat(model, question)
+        return 1 / 0 if question == "One?" else run
+
+    results = evaluate({"fragile": fragile}, TWO, model_for, [2, 2])
+    assert [(each.pass_rate, each.tokens) for each in results.rounds] == [(0.5, 3), (0.5, 3)]
+    assert results.rounds[0].failures["One?"].stop_reason == "error"
+    assert "ZeroDivisionError" in repr(results)
+
+
+def test_many_errors_in_a_row_end_it():
+    results = evaluate({"broken": lambda model, question: 1 / 0}, TWO, model_for, [0] * 50)
+    assert results.rounds == []
+    assert isinstance(results.ended_by, ZeroDivisionError)

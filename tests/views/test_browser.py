@@ -19,6 +19,7 @@ def folder(tmp_path_factory):
     course = tmp_path_factory.mktemp("lab") / "Min kurs på é"
     for name in ("notebooks", "docs"):
         shutil.copytree(ROOT / name, course / name)
+    shutil.copy(ROOT / "class.toml", course)
     return course
 
 
@@ -143,7 +144,9 @@ def test_connect_asks_for_the_key_and_keeps_it_out_of_the_notebook(lab, folder, 
     box = lab.page.locator(".jp-Stdin input[type=password]")
     box.fill(key)
     box.press("Enter")
-    expect(lab.page.locator(".jp-OutputArea")).to_contain_text("Saved. Run your notebook again")
+    expect(lab.page.locator(".jp-OutputArea")).to_contain_text(
+        f"Saved in {folder.resolve() / '.env'}"
+    )
     lab.command("docmanager:save")
     saved = (folder / "connect.ipynb").read_text(encoding="utf-8")
     assert "calls tools" in saved

@@ -37,7 +37,7 @@ def helper_in(result: ToolResult, number: int, run: Run) -> Run:
         if result.error:
             hint = "Your tool raised this error where it should return a run."
             raise Wrong("the tool returns the helper's run", result.error[:400], hint, run)
-        hint = "Your tool did not return a run, so the main run cannot count a helper's tokens."
+        hint = "Your tool did not return a run, so the main run cannot see how the helper ended."
         raise Wrong("the tool returns the helper's run", f"{helper!r:.400}", hint, run)
     request = helper.steps[0].request
     question = f"Why {number}?"
@@ -55,7 +55,7 @@ def helper_in(result: ToolResult, number: int, run: Run) -> Run:
     points=2,
     hints=[
         "The cap is a stop condition, made from `cap`.",
-        "Return the whole run, so that the main loop can count its tokens.",
+        "Return the whole run, and not only its text.",
     ],
     cases={
         "a helper that circles, cap 3": {"cap": 3},

@@ -12,9 +12,9 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import NoReturn, TextIO
 
 from course_lib.browser import IN_BROWSER
+from course_lib.browser.deadline import deadline
 from course_lib.homework.time_limits.clock import Clock
 from course_lib.homework.time_limits.imports import Imports
-from course_lib.homework.time_limits.in_browser import deadline
 
 BUSY_SECONDS = 1.5
 WAITING_FACTOR = 5  # Code that sleeps, or a busy computer, gets this many times as long.

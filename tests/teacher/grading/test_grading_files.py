@@ -289,6 +289,7 @@ def test_both_folders_are_valid_submissions(tmp_path, folder, score):
 
 
 @pytest.mark.authors
+@pytest.mark.sweep
 def test_nbgrader_gives_the_same_marks(tmp_path):
     notebooks = ["hw03_step_cap_and_budget", "capstone"]
     set_up_nbgrader(tmp_path, notebooks)

@@ -30,6 +30,7 @@ from course_lib.teacher.handout.outline import lesson_number
 from course_lib.teacher.site import front
 from course_lib.teacher.site.outputs import add_outputs
 
+SWEEP = pytest.mark.sweep
 FILES = handout_files(course_in(ROOT))
 ANSWERS = json.dumps(notebook("hw02_the_loop")).encode()
 # Runs a lesson, and a homework check, on the library of the folder that it is started in.
@@ -254,7 +255,10 @@ def run(*command, cwd):
 
 
 @pytest.mark.install
-@pytest.mark.parametrize("route", ["checkout", "wheel", "git", "handout"])
+@pytest.mark.parametrize(
+    "route",
+    ["checkout", "wheel", pytest.param("git", marks=SWEEP), pytest.param("handout", marks=SWEEP)],
+)
 def test_a_handout_from_each_kind_of_install_works(checkout, tmp_path, route):
     uv, handout = find_uv_bin(), tmp_path / "min kurs é"
     play_in(checkout)

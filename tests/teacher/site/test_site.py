@@ -125,6 +125,16 @@ def test_an_async_tool_a_kept_report_and_a_package_that_is_not_there(site):
     assert site.run("import pandas").startswith("This needs pandas")
 
 
+def test_a_tools_timeout_ends_a_loop_and_a_wait(site):
+    site.be_in(SCRATCH)
+    site.run("import asyncio\nfrom course_lib import *")
+    site.run("@tool(timeout=0.2)\ndef spin():\n while True: pass")
+    site.run("@tool(timeout=0.2)\nasync def nap():\n await asyncio.sleep(600)")
+    site.run("model = FakeModel([[tool_call('spin'), tool_call('nap')], 'Done'])")
+    log = site.run("print(ToolLoopAgent(model, tools=[spin, nap]).generate('Go'))")
+    assert log.count("It was stopped") == 2
+
+
 def test_a_widget_whose_plot_cannot_load_answers_in_words(site):
     panel = lesson(site, "03").first
     elsewhere = [url for url in site.asked if url.startswith("https:")]

@@ -1,4 +1,4 @@
-"""Stops a student's code where there is no thread to watch it: in the browser.
+"""Stops a student's endless loop in the browser, where there is no thread to watch it.
 
 Python calls us at each jump back in a loop and at each call, but only in the student's own code.
 """
