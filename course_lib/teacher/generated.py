@@ -51,7 +51,7 @@ class GeneratedFiles:
                 f"The old ones are kept in {self._copies}"
             ]
         return [
-            f"{path.name} may hold work of yours, so the old file is kept as {copy}"
+            f"{self._name_of(path)} may have held work of yours, so the old file is kept as {copy}"
             for path, copy in self.kept.items()
         ]
 

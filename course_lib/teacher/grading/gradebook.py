@@ -160,6 +160,7 @@ class _Writing:
         if self._book.column is None:
             return [
                 f"{GRADES_TO_UPLOAD} was not written, as it is not clear which column to fill. "
+                "Until that is known, excused students are not recognised. "
                 + how_to_name_the_column(roster.export)
             ]
         upload = Upload(roster.export, self._book.column, rows, self._scheme)

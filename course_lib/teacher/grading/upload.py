@@ -100,8 +100,8 @@ class Upload:
         may_fill_the_rest = not scale and any(row.manual.points is not None for row in self._rows)
         if their_maximum and their_maximum > our_maximum and not may_fill_the_rest:
             warnings.append(
-                f"The column is out of {their_maximum:g}, and the marks out of {our_maximum:g}, "
-                "unscaled."
+                f"The column is out of {their_maximum:g}, but the marks are out of "
+                f"{our_maximum:g}. Change the maximum on the platform, or set `scale` in class.toml."
             )
         return warnings
 

@@ -12,13 +12,14 @@ from support import ROOT, course
 
 HOMEWORK = "hw05_stop_conditions"
 FILE = f"{HOMEWORK}.ipynb"
+ASSIGNED = b"errors_stop\ncost_stop\ncircling_stop"  # 2, 4 and 5 points
 FROM_THE_SITE = ROOT / "tests/released/e294840/project_from_the_site.zip"
 
 
 @pytest.fixture(autouse=True)
 def _in_a_course_folder(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "solutions", tmp_path / "solutions")
-    write(tmp_path, dict.fromkeys(["solutions/assigned.txt", "exercises/assigned.txt"], b"hw05"))
+    write(tmp_path, dict.fromkeys(["solutions/assigned.txt", "exercises/assigned.txt"], ASSIGNED))
     monkeypatch.chdir(tmp_path)
 
 

@@ -32,7 +32,7 @@ def test_the_example_platform_goes_from_download_to_upload(toy_platform, tmp_pat
     files = {
         "solutions/assigned.txt": b"errors_stop\ncost_stop",
         "in/toy-17-Bo Ek-hw5.ipynb": json.dumps(notebook("hw05_stop_conditions")).encode(),
-        "export.csv": b"Toy id,Name,Room,Capstone mark\n16,Bo Ek,A,\n17,Bo Ek,B,\n",
+        "export.csv": b"Toy id,Learner,Room,Capstone mark\n16,Bo Ek,A,\n17,Bo Ek,B,\n",
     }
     monkeypatch.chdir(write(tmp_path, files))
 
@@ -40,7 +40,7 @@ def test_the_example_platform_goes_from_download_to_upload(toy_platform, tmp_pat
 
     assert gradebook(Path("out"))["Bo Ek (17)"]["total"] == "6"
     upload = Path("out/upload/grades.csv").read_text(encoding="utf-8")
-    assert upload.splitlines() == ["Toy id,Name,Capstone mark", "17,Bo Ek,6"]
+    assert upload.splitlines() == ["Toy id,Learner,Capstone mark", "17,Bo Ek,6"]
 
 
 def test_every_platform_file_is_registered():

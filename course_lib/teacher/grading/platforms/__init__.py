@@ -4,10 +4,11 @@ To add a platform:
 
 1. Write one file in this folder, such as `toy.py` below. It needs a subclass of `Export`, a
    subclass of `Platform`, and the name `PLATFORM`. base.py lists what else they may provide.
-2. Add the line `"toy",` to `_MODULES` in this file.
+2. Add the line `"toy",` to `_MODULES` in this file, above `"canvas"`.
+3. Follow "A learning platform" in docs/contributing.md, for the test and the manual.
 
 This platform names a file "toy-17-Ada Lovelace-hw1.ipynb", and exports a table with the headings
-"Toy id", "Name" and "Capstone mark":
+"Toy id", "Learner" and "Capstone mark":
 
     import re
 
@@ -19,6 +20,9 @@ This platform names a file "toy-17-Ada Lovelace-hw1.ipynb", and exports a table 
         @staticmethod
         def recognises(header, last_row):
             return "toy id" in header
+
+        def name_columns(self):
+            return [self.header.index("learner")]
 
         def id_columns(self):
             return [self.header.index("toy id")]

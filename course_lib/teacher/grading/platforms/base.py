@@ -23,10 +23,12 @@ class Stamp:
     platform: "Platform"
     name: str  # the student's name, or "" if the platform does not write it
     id: str  # the student's id, or "" if the platform does not write it
-    feedback_path: str = ""  # where a page for this student goes in feedback.zip, if anywhere
-    number: int = 0  # greater for a later attempt
-    time: datetime | None = None  # when the file was handed in
-    is_late: bool = False
+    # Where a page for this student goes in feedback.zip, such as f"{file_name}/feedback.html"
+    feedback_path: str = ""
+    # The newest attempt has the greatest number, and then the latest time. One of them is enough.
+    number: int = 0
+    time: datetime | None = None  # It is compared with `due` in class.toml. See `read_time`.
+    is_late: bool = False  # only if the platform itself says so
     is_anonymous: bool = False
 
 
@@ -76,7 +78,8 @@ class Platform(ABC):
 class Export(ABC):
     """A platform's table of students and grades.
 
-    A column is given by its index. Headings are in lower case, with a space for each underscore.
+    A column is given by its index. `header` has the headings in lower case, with a space for each
+    underscore. So write every heading and pattern in lower case.
     """
 
     def __init__(self, platform: Platform, table: Table) -> None:
@@ -110,7 +113,10 @@ class Export(ABC):
     record_of_uploads = ""
 
     def name_columns(self) -> list[int]:
-        """The columns that make up a name. This is asked only if no usual heading is found."""
+        """The columns that make up a name. Without any, students are shown by their ids.
+
+        This is not asked if the table has a usual heading, such as "name" or "student".
+        """
         return []
 
     def id_columns(self) -> list[int]:
