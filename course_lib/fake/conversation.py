@@ -74,6 +74,7 @@ class Conversation:
     def __init__(self, request: Request) -> None:
         messages = request.messages
         self.tool_choice = request.tool_choice
+        self.response_format = request.response_format
         self.instructions = " ".join(_texts_from(messages, "system", "developer"))
         self.questions = _texts_from(messages, "user")
         offered = [_offered_tool(schema) for schema in request.tools]

@@ -1,5 +1,6 @@
-"""How the fake gives an answer: as text, or in a done tool or a tool that it is forced to call."""
+"""How the fake gives an answer: as text, as JSON, or in a done tool or a forced tool."""
 
+import json
 import re
 from typing import Any
 
@@ -15,6 +16,7 @@ _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
 }
 _PLACEHOLDERS = {"integer": 0, "number": 0, "boolean": False, "array": [], "object": {}}
 _LINKING_WORDS = ("in", "of", "the")
+_NAMES_FOR_THE_TEXT = ("answer", "message", "reply", "response", "text")
 
 
 def final_reply(answer: Answer, conversation: Conversation) -> Reply:
@@ -26,7 +28,32 @@ def final_reply(answer: Answer, conversation: Conversation) -> Reply:
         return Reply(f"{answer.text} ({why})")
     if conversation.tool_choice == "required" and answer.spare_call:
         return Reply(tool_calls=[answer.spare_call])
-    return Reply(answer.text)  # This may disobey tool_choice, but any call would be a guess.
+    # From here on it may disobey tool_choice, but any call would be a guess.
+    match conversation.response_format:
+        case {"type": "json_schema", "json_schema": {"schema": schema}}:
+            return Reply(_as_json(answer, schema))
+    return Reply(answer.text)
+
+
+def _as_json(answer: Answer, schema: dict[str, Any]) -> str:
+    """The answer in the schema's fields. If a value is unknown, it is text that says so.
+
+    It uses no placeholders, as JSON has no room for the remark that they are made up.
+    """
+    facts = {"summary": answer.text, **answer.facts}
+    values = {}
+    for name, field in schema.get("properties", {}).items():
+        if not isinstance(field, dict):
+            continue
+        value = _fact_for(name, field, facts)
+        if value is None and name in _NAMES_FOR_THE_TEXT and field.get("type") == "string":
+            value = answer.text
+        if value is not None:
+            values[name] = value
+    unknown = [name for name in schema.get("properties", {}) if name not in values]
+    if unknown:  # Even null, or a default, would look like a finding.
+        return f"I have no value for {', '.join(unknown)}. {answer.text}"
+    return json.dumps(values, ensure_ascii=False) if values else answer.text
 
 
 def _done_tool_to_use(answer: Answer, conversation: Conversation) -> OfferedTool | None:

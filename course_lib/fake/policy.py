@@ -1,6 +1,7 @@
 """The default fake. It has four skills, and says so when none of them fits."""
 
 import re
+from dataclasses import replace
 
 from course_lib.fake import orders
 from course_lib.fake.bookkeeper import policy as bookkeeper
@@ -26,7 +27,11 @@ def default_policy(request: Request, *, strong: bool) -> Reply:
             "(I am a fake model. A real one might guess a task and carry on.)"
         )
     move = _next_move(conversation, strong)
-    return move if isinstance(move, Reply) else final_reply(move, conversation)
+    reply = move if isinstance(move, Reply) else final_reply(move, conversation)
+    if request.response_format and reply.tool_calls and reply.text:
+        # The client reads all text as JSON, so a remark beside a call becomes a note.
+        return replace(reply, text="", notes=[reply.text])
+    return reply
 
 
 def _next_move(conversation: Conversation, strong: bool) -> Reply | Answer:

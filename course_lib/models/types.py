@@ -107,6 +107,8 @@ class Request:
     tool_choice: str = "auto"
     # A real model learns from a description which tools end the run. The fake has to be told.
     done_tools: Sequence[str] = field(default=(), repr=False, compare=False)
+    # The JSON that a client wants as the answer, as in Chat Completions. Our loop never sets it.
+    response_format: dict[str, Any] | None = field(default=None, repr=False)
 
     @property
     def tool_names(self) -> list[str]:

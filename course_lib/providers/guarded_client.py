@@ -7,6 +7,7 @@ import json
 from contextlib import suppress
 from functools import partial
 from typing import Any
+from urllib.parse import parse_qsl
 
 import httpx2
 import openai
@@ -15,12 +16,13 @@ from course_lib.config.keys import hide_keys, remember_key
 from course_lib.failures import expected
 from course_lib.models.tokens import count_text
 from course_lib.providers.errors import NO_KEY, explained
-from course_lib.providers.exchange import exchange
+from course_lib.providers.exchange import CHAT, exchange
 from course_lib.providers.fuse import FUSE
 from course_lib.providers.incoming import billed_tokens
-from course_lib.providers.known import Provider, bare_address
+from course_lib.providers.known import Provider, bare_address, provider_at
 from course_lib.wire.in_process import InProcessClient
 from course_lib.wire.protocol import Body
+from course_lib.wire.responses.relay import relay, send_untranslated
 
 UNCOUNTED_REPLY_TOKENS = 1_000  # for a reply that is streamed, or that never arrives
 _HEADERS_FOR_ANY_SERVER = {
@@ -48,11 +50,15 @@ class GuardedClient(openai.OpenAI):
 
 def guarded_client(provider: Provider, key: str | None, defaults: Body) -> GuardedClient:
     """`defaults` are fields for each chat request that does not have its own."""
+    address, _, query = provider.address.partition("?")  # The client would add its path to a query.
+    # With a transport of its own, httpx2 uses no proxy.
+    transport = httpx2.HTTPTransport() if needs_no_proxy(address) else None
     return GuardedClient(
-        base_url=provider.address,
+        base_url=address,
+        default_query=dict(parse_qsl(query, keep_blank_values=True)),
         api_key=key or NO_KEY,
         timeout=httpx2.Timeout(provider.timeout_seconds, connect=10),
-        http_client=_GuardedHttp(provider, key, defaults),
+        http_client=_GuardedHttp(provider, key, defaults, transport=transport),
     )
 
 
@@ -62,9 +68,12 @@ def guarded(client: openai.OpenAI) -> openai.OpenAI:
         return client
 
     def forward(request: httpx2.Request) -> httpx2.Response:
+        body = json.loads(request.content) if request.content else None
+        if body is None or not request.url.path.endswith(CHAT):
+            return _without_keys(fetcher(client)(str(request.url), body))
         create = client.chat.completions.with_raw_response.create
         try:
-            response = create(**json.loads(request.content)).http_response
+            response = create(**body).http_response
         except openai.APIStatusError as error:
             response = error.response
         return _without_keys(response)
@@ -73,6 +82,20 @@ def guarded(client: openai.OpenAI) -> openai.OpenAI:
     provider = Provider(bare_address(client.base_url), key_variable=None)
     http = _GuardedHttp(provider, key=None, defaults={}, transport=httpx2.MockTransport(forward))
     return GuardedClient(base_url=provider.address, api_key="-", max_retries=0, http_client=http)
+
+
+def fetcher(client: openai.OpenAI) -> Fetch:
+    """A function for other routes of the client's server. An error status is no exception."""
+
+    def fetch(url: str, body: Body | None) -> httpx2.Response:
+        try:
+            if body is None:
+                return client.get(url, cast_to=httpx2.Response, options={"max_retries": 0})
+            return client.post(url, body=body, cast_to=httpx2.Response)
+        except openai.APIStatusError as error:
+            return error.response
+
+    return fetch
 
 
 class _GuardedHttp(httpx2.Client):
@@ -84,16 +107,49 @@ class _GuardedHttp(httpx2.Client):
 
     def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         self._remove_openai_headers(request)
-        if request.url.path.endswith("/chat/completions") and request.method == "POST":
+        if request.url.path.endswith(CHAT) and request.method == "POST":
             body = self._with_defaults(json.loads(request.content))
             send = partial(self._send_once, request, options)
             response = exchange(send, body, bare_address(self._provider.address))
+        elif request.url.path.endswith("/responses") and request.method == "POST":
+            response = self._answer_responses(request, options)
         else:
             response = self._send_once(request, options)
             with suppress(ValueError, httpx2.ResponseNotRead):
                 FUSE.charge(billed_tokens(response.json()))
         response.request = request
         return response
+
+    def _answer_responses(
+        self, request: httpx2.Request, options: dict[str, Any]
+    ) -> httpx2.Response:
+        def send(body: Body) -> httpx2.Response:
+            response = self._send_once(request, options, body)
+            with suppress(ValueError, httpx2.ResponseNotRead):
+                FUSE.charge(billed_tokens(response.json()))
+            return response
+
+        def to_chat(body: Body) -> httpx2.Response:
+            chat = _with_body(request, body)
+            path = request.url.path.removesuffix("/responses") + "/chat/completions"
+            chat.url = request.url.copy_with(path=path)
+            return self.send(chat, **options)
+
+        to_responses = partial(send_untranslated, send, self._defaults)
+        if provider_at(self._provider.address) == "openai":
+            return to_responses(json.loads(request.content))
+        return relay(json.loads(request.content), to_chat, to_responses)
+
+    def _send_to_route(
+        self, chat: httpx2.Request, options: dict[str, Any], route: str, body: Body
+    ) -> httpx2.Response:
+        url = chat.url
+        if route != CHAT:
+            url = url.copy_with(path=url.path.removesuffix(CHAT) + route)
+        return self._send_once(_like(chat, url, body), options, body)
+
+    def _fetch(self, chat: httpx2.Request, url: str, body: Body | None) -> httpx2.Response:
+        return self._send_once(_like(chat, url, body), {})
 
     def _with_defaults(self, body: Body) -> Body:
         merged = self._defaults | body
@@ -106,8 +162,6 @@ class _GuardedHttp(httpx2.Client):
     ) -> httpx2.Response:
         FUSE.check()
         estimated_tokens = count_text(json.dumps(chat_body)) + UNCOUNTED_REPLY_TOKENS
-        if chat_body:
-            request = _with_body(request, chat_body)
         try:
             response = super().send(request, **options)
         except (httpx2.ReadTimeout, openai.APITimeoutError, KeyboardInterrupt):
@@ -143,9 +197,12 @@ def _without_keys(response: httpx2.Response) -> httpx2.Response:
     return plain
 
 
-def _with_body(request: httpx2.Request, body: Body) -> httpx2.Request:
+def _like(request: httpx2.Request, url: httpx2.URL | str, body: Body | None) -> httpx2.Request:
+    """A new request with the same headers and time limits. With no body it is a GET request."""
     headers = {name: value for name, value in request.headers.items() if name != "content-length"}
+    if body is None:
+        return httpx2.Request("GET", url, headers=headers, extensions=request.extensions)
     content = json.dumps(body).encode()
     return httpx2.Request(
-        request.method, request.url, headers=headers, content=content, extensions=request.extensions
+        "POST", url, headers=headers, content=content, extensions=request.extensions
     )

@@ -7,7 +7,9 @@ import httpx2
 import openai
 
 from course_lib.models.types import Model
-from course_lib.wire.protocol import ONLY_CHAT, complete, refuse
+from course_lib.wire.protocol import complete, refuse
+from course_lib.wire.responses.events import whole_or_streamed
+from course_lib.wire.responses.server import respond
 from course_lib.wire.streaming import response_to
 
 
@@ -19,10 +21,19 @@ def in_process_client(model_for: Callable[[str], Model], source: str) -> InProce
     """A client whose server is `model_for(name)`. What that model raises reaches the caller."""
 
     def serve(request: httpx2.Request) -> httpx2.Response:
-        if not request.url.path.endswith("/chat/completions"):
-            refuse(ONLY_CHAT)
+        path = request.url.path.removeprefix("/v1")
+        if request.method != "POST" or path not in ("/chat/completions", "/responses"):
+            refuse(
+                f"The fake model does not answer {request.method} {path}, and stores nothing. "
+                "Use client.chat.completions.create(...) or client.responses.create(...)."
+            )
         body = json.loads(request.content)
-        return response_to(body, complete(model_for(body["model"]), body))
+        if "model" not in body:
+            refuse("The request needs a 'model', such as model='fake'.", param="model")
+        model = model_for(body["model"])
+        if path == "/responses":
+            return whole_or_streamed(respond(model, body), body)
+        return response_to(body, complete(model, body))
 
     client = InProcessClient(
         api_key="the-fake-needs-no-key",

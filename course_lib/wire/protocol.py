@@ -18,6 +18,7 @@ from course_lib.models.types import (
     name_of,
     source_of,
 )
+from course_lib.wire.formats import format_problem, mentions_json, mismatch
 
 Body = dict[str, Any]
 
@@ -25,10 +26,7 @@ Body = dict[str, Any]
 DONE_TOOLS = "course_done_tools"
 SOURCE = "course_source"
 NOTES = "course_notes"
-ONLY_CHAT = (
-    "The fake model only answers client.chat.completions.create(...), and not the Responses API. "
-    "In a framework, choose the model class for Chat Completions."
-)
+UNSUPPORTED = "unsupported_parameter"  # the code of a 400 for what another server may be able to do
 _MESSAGE_FIELDS = {"role", "content", "tool_calls", "refusal", "annotations", "audio"}
 _CALL_FIELDS = {"id", "type", "function"}
 _STANDARD_FIELDS = _MESSAGE_FIELDS | _CALL_FIELDS
@@ -38,18 +36,26 @@ def request_body(model_name: str, request: Request) -> Body:
     choice: object = request.tool_choice
     if choice not in TOOL_CHOICE_MODES:
         choice = {"type": "function", "function": {"name": choice}}
-    return {
+    body = {
         "model": model_name,
         "messages": request.messages,
         "tools": request.tools,
         "tool_choice": choice,
         DONE_TOOLS: request.done_tools,
     }
+    if request.response_format:
+        body["response_format"] = request.response_format
+    return body
+
+
+def nonstandard_fields(entry: Body) -> Body:
+    """What a server has added of its own to a message or a call."""
+    return {k: v for k, v in entry.items() if k not in _STANDARD_FIELDS and v is not None}
 
 
 def reply_in(completion: Body, address: str) -> Reply:
     def provider_fields_in(entry: Body) -> ProviderFields:
-        fields = {k: v for k, v in entry.items() if k not in _STANDARD_FIELDS and v is not None}
+        fields = nonstandard_fields(entry)
         return {address: fields} if fields else {}
 
     choice = completion["choices"][0]
@@ -70,15 +76,19 @@ def reply_in(completion: Body, address: str) -> Reply:
     )
 
 
-def complete(model: Model, body: Body) -> Body:
+def complete(model: Model, body: Body, format_parameter: str = "response_format") -> Body:
     """The server's side: answer the body of a request with the body of its response."""
     request = Request(
         messages=body.get("messages", []),
         tools=body.get("tools") or [],
         tool_choice=_tool_choice(body),
         done_tools=body.get(DONE_TOOLS, ()),
+        response_format=_response_format(body, format_parameter),
     )
     reply = as_reply(model(request))
+    _check_format(request, reply, format_parameter)
+    if body.get("parallel_tool_calls") is False:
+        reply = _with_one_call(reply)
     limit = body.get("max_completion_tokens") or body.get("max_tokens")
     if limit:
         if not isinstance(limit, int) or limit < 1:
@@ -107,15 +117,56 @@ def complete(model: Model, body: Body) -> Body:
     }
 
 
-def refuse(message: str, code: str | None = None) -> NoReturn:
+def refuse(message: str, code: str | None = None, param: str | None = None) -> NoReturn:
     """Raise the error that the openai client raises for a 400."""
     import httpx2
     import openai
 
-    body = {"message": message, "type": "invalid_request_error", "code": code}
+    body = {"message": message, "type": "invalid_request_error", "param": param, "code": code}
     response = httpx2.Response(400, json={"error": body}, request=httpx2.Request("POST", "/"))
     error = openai.BadRequestError(f"Error code: 400 - {message}", response=response, body=body)
     raise expected(error)
+
+
+def refuse_unsupported(parameter: str, what: str, advice: str) -> NoReturn:
+    refuse(f"{parameter}: this model does not support {what}. {advice}", UNSUPPORTED, parameter)
+
+
+def _response_format(body: Body, parameter: str) -> Body | None:
+    wanted: Body | None = body.get("response_format")
+    if wanted in (None, {"type": "text"}):
+        return None
+    if problem := format_problem(wanted):
+        refuse(f"Invalid {parameter}: {problem}.", param=parameter)
+    return wanted
+
+
+def _check_format(request: Request, reply: Reply, parameter: str) -> None:
+    """A real server forces its model to keep to the format. We can only refuse other answers."""
+    wanted = request.response_format
+    if wanted is None:
+        return
+    if wanted["type"] == "json_object" and not mentions_json(request.messages):
+        message = f"For a {parameter} of type 'json_object', a message must hold the word 'JSON'."
+        refuse(message, param=parameter)
+    if reply.tool_calls or reply.was_cut_off:
+        return
+    if problem := mismatch(reply.text, wanted):
+        refuse(
+            f"This model cannot give its answer in your {parameter}: {problem}. Ask only for "
+            'fields that it can fill, or script the JSON, as in FakeModel([\'{"city": '
+            f'"Oslo"}}\']), or use a real model. Its answer was: {reply.text:.500}',
+            param=parameter,
+        )
+
+
+def _with_one_call(reply: Reply) -> Reply:
+    if len(reply.tool_calls) < 2:
+        return reply
+    note = "parallel_tool_calls is false, so only the first of the model's calls was kept."
+    shorter = replace(reply, tool_calls=reply.tool_calls[:1], notes=[*reply.notes, note])
+    usage = replace(reply.usage, output_tokens=count_reply(shorter)) if reply.usage else None
+    return replace(shorter, usage=usage)
 
 
 def _tool_choice(body: Body) -> str:

@@ -1,7 +1,7 @@
-"""Models as a Chat Completions server over HTTP, for clients in any language."""
+"""Models as a server for Chat Completions and the Responses API, for clients in any language."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import openai
 from fastapi import APIRouter, Request, Response
@@ -9,7 +9,9 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from course_lib.models.types import Model, source_of
-from course_lib.wire.protocol import ONLY_CHAT, Body, complete, refuse
+from course_lib.wire.protocol import Body, complete, refuse
+from course_lib.wire.responses.events import response_events
+from course_lib.wire.responses.server import respond
 from course_lib.wire.streaming import EVENT_STREAM, events
 
 MAX_BODY_BYTES = 2_000_000
@@ -29,24 +31,31 @@ def chat_routes(models: Mapping[str, Callable[[], Model]]) -> APIRouter:
 
     @routes.post("/chat/completions")
     async def chat(request: Request) -> Response:
+        return await answer(request, complete, events)
+
+    @routes.post("/responses")
+    async def responses(request: Request) -> Response:
+        return await answer(request, respond, lambda reply, _: response_events(reply))
+
+    async def answer(
+        request: Request,
+        ask: Callable[[Model, Body], Body],
+        events_of: Callable[[Body, Body], Iterator[bytes]],
+    ) -> Response:
         try:
             body = await _body_of(request)
             name = body.get("model")
             if not isinstance(name, str) or name not in models:
                 message = f"There is no model {name!r:.80}. Choose from: {', '.join(models)}."
                 return _error(404, message, "model_not_found")
-            completion = await run_in_threadpool(complete, models[name](), body)
+            reply = await run_in_threadpool(ask, models[name](), body)
         except openai.BadRequestError as error:
             return JSONResponse({"error": error.body}, 400)
         except RuntimeError as error:  # such as an endless loop. After a 500 it would try again.
             return _error(400, str(error))
         if body.get("stream"):
-            return StreamingResponse(events(completion, body), media_type=EVENT_STREAM)
-        return Response(json.dumps(completion), media_type="application/json")
-
-    @routes.post("/responses")
-    def responses() -> Response:
-        return _error(400, ONLY_CHAT)
+            return StreamingResponse(events_of(reply, body), media_type=EVENT_STREAM)
+        return Response(json.dumps(reply), media_type="application/json")
 
     return routes
 

@@ -36,16 +36,23 @@ def events(completion: Body, request: Body) -> Iterator[bytes]:
 
 def _deltas(message: Body) -> Iterator[Body]:
     yield {"role": "assistant", "content": None if message["content"] is None else ""}
-    for word in re.findall(r"\s*\S+|\s+", message["content"] or ""):
+    for word in words_of(message["content"] or ""):
         yield {"content": word}
     for index, call in enumerate(message.get("tool_calls", ())):
         function = call["function"]
         opening = call | {"index": index, "function": function | {"arguments": ""}}
         yield {"tool_calls": [opening]}
-        arguments = function["arguments"]
-        for start in range(0, len(arguments), ARGUMENT_CHARACTERS_A_PIECE):
-            piece = arguments[start : start + ARGUMENT_CHARACTERS_A_PIECE]
+        for piece in fragments_of(function["arguments"]):
             yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"\s*\S+|\s+", text)
+
+
+def fragments_of(arguments: str) -> Iterator[str]:
+    for start in range(0, len(arguments), ARGUMENT_CHARACTERS_A_PIECE):
+        yield arguments[start : start + ARGUMENT_CHARACTERS_A_PIECE]
 
 
 def event_of(chunk: Body) -> bytes:

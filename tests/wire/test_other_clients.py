@@ -10,7 +10,7 @@ import pytest
 from pydantic import BaseModel
 from support import COURSE, ROOT, TOTAL_2025
 
-from course_lib import get_async_client
+from course_lib import get_async_client, get_client
 from course_lib.invoices import invoice_tools
 
 FUNCTIONS = [entry.function for entry in invoice_tools()]
@@ -34,11 +34,12 @@ def client(request, base_url):
     return get_async_client()
 
 
-def test_the_openai_agents_sdk(client):
+@pytest.mark.parametrize("kind", ["OpenAIChatCompletionsModel", "OpenAIResponsesModel"])
+def test_the_openai_agents_sdk(client, kind):
     import agents
 
     agents.set_tracing_disabled(True)
-    model = agents.OpenAIChatCompletionsModel("fake", client)
+    model = getattr(agents, kind)("fake", client)
     agent = agents.Agent("clerk", model=model, tools=list(map(agents.function_tool, FUNCTIONS)))
 
     async def both():
@@ -52,17 +53,35 @@ def test_the_openai_agents_sdk(client):
     assert [word.strip() for word in words[-10:]] == ANSWER.split()
 
 
-def test_pydantic_ai_with_an_output_type(client):
-    from pydantic_ai import Agent
-    from pydantic_ai.models.openai import OpenAIChatModel
+class Total(BaseModel):
+    total: int
+    currency: str
+
+
+def test_the_agents_sdk_with_its_default_model_class_and_an_output_type(client):
+    import agents
+
+    config = agents.RunConfig(
+        model_provider=agents.OpenAIProvider(openai_client=client), tracing_disabled=True
+    )
+    tools = list(map(agents.function_tool, FUNCTIONS))
+    agent = agents.Agent("clerk", model="fake", tools=tools, output_type=Total)
+    result = asyncio.run(agents.Runner.run(agent, TOTAL_2025, run_config=config))
+    assert result.final_output == Total(total=1_284_500, currency="kr")
+    assert result.last_response_id.startswith("resp_")
+
+
+@pytest.mark.parametrize("kind", ["OpenAIChatModel", "OpenAIResponsesModel"])
+@pytest.mark.parametrize("output", ["ToolOutput", "NativeOutput"])
+def test_pydantic_ai_with_an_output_type(client, kind, output):
+    import pydantic_ai
+    from pydantic_ai.models import openai as models
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    class Total(BaseModel):
-        total: int
-        currency: str
-
-    model = OpenAIChatModel("fake", provider=OpenAIProvider(openai_client=client))
-    agent = Agent(model, tools=FUNCTIONS, output_type=Total)
+    model = getattr(models, kind)("fake", provider=OpenAIProvider(openai_client=client))
+    agent = pydantic_ai.Agent(
+        model, tools=FUNCTIONS, output_type=getattr(pydantic_ai, output)(Total)
+    )
 
     async def both():
         async with agent.run_stream(TOTAL_2025) as streamed:
@@ -73,14 +92,21 @@ def test_pydantic_ai_with_an_output_type(client):
     assert streamed == whole == Total(total=1_284_500, currency="kr")
 
 
-def test_langchain(base_url):
+@pytest.mark.parametrize("responses", [False, True])
+@pytest.mark.parametrize("served", [False, True])
+def test_langchain(base_url, served, responses):
     from langchain.agents import create_agent
     from langchain_openai import ChatOpenAI
 
-    agent = create_agent(ChatOpenAI(model="fake", base_url=base_url, api_key="none"), FUNCTIONS)
-    assert agent.invoke({"messages": TOTAL_2025})["messages"][-1].content == ANSWER
+    ours = get_client()
+    where = (
+        {"base_url": base_url} if served else {"root_client": ours, "client": ours.chat.completions}
+    )
+    model = ChatOpenAI(model="fake", api_key="none", use_responses_api=responses, **where)
+    agent = create_agent(model, FUNCTIONS)
+    assert agent.invoke({"messages": TOTAL_2025})["messages"][-1].text == ANSWER
     pieces = agent.stream({"messages": TOTAL_2025}, stream_mode="messages")
-    words = [piece.content.strip() for piece, _ in pieces if piece.content]
+    words = [piece.text.strip() for piece, _ in pieces if piece.text]
     assert words[-10:] == ANSWER.split()
 
 

@@ -109,9 +109,3 @@ def test_a_bad_request_names_its_cause(address, body, status, message):
     response = httpx2.post(f"{address}/chat/completions", content=content, headers=kind)
     assert response.status_code == status
     assert message in response.json()["error"]["message"]
-
-
-def test_the_responses_api_is_refused_with_the_next_step(address):
-    for client in (get_client(), openai.OpenAI(base_url=address, api_key="none")):
-        with pytest.raises(openai.BadRequestError, match="model class for Chat Completions"):
-            client.responses.create(model="fake", input="Hello")

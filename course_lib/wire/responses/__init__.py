@@ -1,0 +1,1 @@
+"""The Responses API, answered by anything that speaks Chat Completions."""
