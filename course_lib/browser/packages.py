@@ -21,6 +21,7 @@ NOT_HERE = {
     "mcp": "a server",
     "tavily": "a network connection",
     "psycopg": "a network connection",
+    "pptx": "a reader of PowerPoint files",  # Its lxml has no wheel for the browser on PyPI.
     "agents": "a framework",
     "pydantic_ai": "a framework",
     "langchain": "a framework",

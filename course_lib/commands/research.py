@@ -25,7 +25,8 @@ def research_and_print(question: str, model_name: str) -> None:
     say(f"\nReport {report['id']}: {report['query']}\n")
     say(f"{report['summary']}\n")
     for number, url in enumerate(report["sources"], start=1):
-        say(f"[{number}] {url}")
+        place = report.get("pages", {}).get(url)
+        say(f"[{number}] {url} ({place})" if place else f"[{number}] {url}")
     say(f"\nThe report is saved in {world.store.place}")
 
 

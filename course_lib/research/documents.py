@@ -1,13 +1,16 @@
 """The text of each document in a folder, as Markdown with a title, and what had to be skipped."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
+from course_lib.browser import NotInBrowser
 from course_lib.config.settings import SettingsError
 from course_lib.files import is_junk
-from course_lib.research.formats import READERS, UnreadableDocument
+from course_lib.research.document import Document
+from course_lib.research.formats import READERS, advice_for
+from course_lib.research.formats.content import Content, UnreadableDocument
 
 MAX_DOCUMENTS = 2_000
 MAX_FILES = 20_000  # of any kind
@@ -17,7 +20,7 @@ MAX_CHARACTERS = 30_000_000  # in all files together
 
 @dataclass
 class Documents:
-    texts: dict[Path, str] = field(default_factory=dict)
+    read: dict[Path, Document] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # why, by the name in the folder
 
 
@@ -27,20 +30,19 @@ def read_folder(folder: Path) -> Documents:
     for path in _files_in(folder):
         name = path.relative_to(folder)
         try:
-            pages = _pages_of(path)
+            content = _content_of(path)
         except UnreadableDocument as error:
             documents.skipped[name.as_posix()] = str(error)
             continue
-        if not all(pages):
-            documents.skipped[name.as_posix()] = _note_on_blank_pages(pages)
-        text = "\n\n".join(page for page in pages if page)
-        documents.texts[name] = text if text.startswith("#") else f"# {path.stem}\n\n{text}"
-        characters += len(text)
+        if note := _note_on_the_unread(content):
+            documents.skipped[name.as_posix()] = note
+        documents.read[name] = Document.of(content, path.stem)
+        characters += sum(map(len, content.pages))
         if characters > MAX_CHARACTERS:
             raise SettingsError(
                 f"{folder} holds over {MAX_CHARACTERS:,} characters. Choose a smaller folder."
             )
-    if not documents.texts:
+    if not documents.read:
         raise SettingsError(_nothing_to_read(folder, documents.skipped))
     return documents
 
@@ -70,35 +72,52 @@ def _walk(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def _pages_of(path: Path) -> list[str]:
+def _content_of(path: Path) -> Content:
     """The text of each page. At least one of them is not empty."""
     try:
-        pages = [page.strip() for page in _read(path)]
+        content = _read(path)
     except UnreadableDocument:
         raise
+    except NotInBrowser as error:
+        raise UnreadableDocument(str(error)) from None
     except Exception as error:  # A damaged file can fail anywhere in a library that reads it.
         raise UnreadableDocument(
             f"It is damaged or locked ({type(error).__name__}). Open it, and save a new copy."
         ) from None
+    pages = [page.strip() for page in content.pages]
+    if not any(pages) and content.unread:
+        raise UnreadableDocument(
+            f"It has no text, only what is not read: {'; '.join(content.unread)}. "
+            "If it is a scan, it needs text recognition (OCR) first."
+        )
     if not any(pages):
         raise UnreadableDocument(
             "It has no text. If it is a scan, it needs text recognition (OCR) first."
         )
-    return pages
+    return replace(content, pages=pages)
 
 
-def _read(path: Path) -> list[str]:
-    reader = READERS.get(path.suffix.lower())
+def _read(path: Path) -> Content:
+    suffix = path.suffix.lower()
+    reader = READERS.get(suffix)
     if reader is None or not path.is_file():
-        raise UnreadableDocument("This kind of file is not read. Save it as PDF or as text.")
+        raise UnreadableDocument(f"This kind of file is not read. {advice_for(suffix)}")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise UnreadableDocument(f"It is over {MAX_FILE_BYTES // 10**6} MB. Split it.")
     return reader(path)
 
 
-def _note_on_blank_pages(pages: list[str]) -> str:
-    numbers = ", ".join(str(number) for number, page in enumerate(pages, start=1) if not page)
-    return f"Read only in part. These pages have no text, and may be scans: {numbers:.100}."
+def _note_on_the_unread(content: Content) -> str:
+    """It is empty if the whole file was read."""
+    notes = []
+    blank = [str(number) for number, page in enumerate(content.pages, start=1) if not page]
+    if blank and content.unit == "slide":
+        notes.append(f"These slides have no text: {', '.join(blank):.100}.")
+    elif blank:
+        notes.append(f"These pages have no text, and may be scans: {', '.join(blank):.100}.")
+    if content.unread:
+        notes.append(f"Not read: {'; '.join(content.unread)}.")
+    return " ".join(["Read only in part.", *notes]) if notes else ""
 
 
 def _nothing_to_read(folder: Path, skipped: dict[str, str]) -> str:

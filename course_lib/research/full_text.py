@@ -13,7 +13,8 @@ _CREATE = """
 _INSERT = "INSERT INTO passages(rowid, title, body) VALUES (?, ?, ?)"
 # A word in the title counts five times. bm25 gives better matches a lower number, so it is negated.
 _SCORES = "SELECT rowid, -bm25(passages, 5, 1) FROM passages WHERE passages MATCH ?"
-_FIRST_MATCH = "SELECT rowid FROM passages WHERE passages MATCH ? LIMIT 1"
+_MATCHES = "SELECT rowid FROM passages WHERE passages MATCH ?"
+_FIRST_MATCH = f"{_MATCHES} LIMIT 1"
 # Up to 22 words of the body, with "..." where it is cut.
 _SNIPPET = """
     SELECT snippet(passages, 1, '', '', '...', 22) FROM passages
@@ -43,6 +44,9 @@ class FullTextIndex:
         if not words:
             return {}
         return dict(self._select(_SCORES, _any_of(words)))
+
+    def rows_with(self, word: str) -> set[int]:
+        return {row for (row,) in self._select(_MATCHES, _any_of([word]))}
 
     def has_word(self, word: str) -> bool:
         return bool(self._select(_FIRST_MATCH, _any_of([word])))

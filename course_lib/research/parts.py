@@ -40,16 +40,15 @@ def page_and_number(url: str) -> tuple[str, int]:
     return match["page"], int(match["number"])
 
 
-def part_of(page: str, url: str, number: int) -> str:
+def part_of(parts: list[str], url: str, number: int) -> str:
     """One part, under the page's title, with a last line that says how to go on."""
-    parts = split(page)
     if not 1 <= number <= len(parts):
         raise WebError(f"404, {url:.200} has no part {number}. Its last is {len(parts)}.")
     if len(parts) == 1:
-        return page
+        return parts[0]
     blocks = []
-    if number > 1 and page.startswith("#"):
-        title, _, _ = page.partition("\n")
+    if number > 1 and parts[0].startswith("#"):
+        title, _, _ = parts[0].partition("\n")
         blocks.append(title[:200])
     if text := parts[number - 1].strip():
         blocks.append(text)

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -32,6 +32,16 @@ REPORTS = sql.Table(
     sql.Column("sources", sql.JSON, nullable=False),
     sql.Column("created_at", sql.DateTime(timezone=True), nullable=False),
 )
+# The pages of the sources that are PDFs or slides. It is made when a report first has one.
+PAGES = sql.Table(
+    "research_report_pages",
+    sql.MetaData(),
+    sql.Column("report_id", sql.Integer, primary_key=True, autoincrement=False),
+    sql.Column("created_at", sql.DateTime(timezone=True), primary_key=True),
+    sql.Column("pages", sql.JSON, nullable=False),
+)
+# The time is compared too, as SQLite uses the id of a deleted report again.
+_IS_ITS_REPORT = (PAGES.c.report_id == REPORTS.c.id) & (PAGES.c.created_at == REPORTS.c.created_at)
 _TABLE_CREATION_LOCK = 20270709  # any number that all kernels agree on
 _WRONG_URL = (
     "COURSE_DATABASE_URL must look like postgresql://user:password@host:5432/database "
@@ -49,9 +59,7 @@ class ReportStore:
     def __init__(self, url: str | sql.URL | None = None) -> None:
         self._engine = engine_for(url or _configured_url())
         with self._transaction() as database:
-            if self._engine.name == "postgresql":  # There, two kernels could both create it.
-                database.execute(sql.select(sql.func.pg_advisory_xact_lock(_TABLE_CREATION_LOCK)))
-            database.execute(CreateTable(REPORTS, if_not_exists=True))
+            self._create(REPORTS, database)
 
     @classmethod
     def temporary(cls) -> "ReportStore":
@@ -61,8 +69,14 @@ class ReportStore:
         weakref.finalize(store, shutil.rmtree, folder, ignore_errors=True)
         return store
 
-    def save(self, query: str, summary: str, sources: Sequence[str]) -> int:
-        """Save a report, and return its id."""
+    def save(
+        self,
+        query: str,
+        summary: str,
+        sources: Sequence[str],
+        pages: Mapping[str, str] | None = None,
+    ) -> int:
+        """Save a report, and return its id. `pages` is such as {"manual.pdf#27": "page 36"}."""
         if isinstance(sources, str) or len(sources) > MAX_SOURCES:
             raise ValueError(f"Give the sources as a list of at most {MAX_SOURCES} urls.")
         row = {
@@ -73,7 +87,12 @@ class ReportStore:
         }
         with self._transaction() as database:
             result = database.execute(REPORTS.insert().returning(REPORTS.c.id), row)
-            return int(result.scalar_one())
+            report_id = int(result.scalar_one())
+            if pages:
+                self._create(PAGES, database)
+                key = {"report_id": report_id, "created_at": row["created_at"]}
+                database.execute(PAGES.insert(), key | {"pages": dict(pages)})
+        return report_id
 
     def get(self, report_id: int) -> Report | None:
         """The report with this id, or None if there is none."""
@@ -99,11 +118,20 @@ class ReportStore:
     def __repr__(self) -> str:
         return f"<ReportStore on {self._engine.name}>"
 
+    def _create(self, table: sql.Table, database: sql.Connection) -> None:
+        if self._engine.name == "postgresql":  # There, two kernels could both create it.
+            database.execute(sql.select(sql.func.pg_advisory_xact_lock(_TABLE_CREATION_LOCK)))
+        database.execute(CreateTable(table, if_not_exists=True))
+
     def _select(self, statement: sql.Select[Any]) -> list[Report]:
         with self._transaction() as database:
+            if sql.inspect(database).has_table(PAGES.name):
+                statement = statement.add_columns(PAGES.c.pages).outerjoin(PAGES, _IS_ITS_REPORT)
             rows = [dict(row) for row in database.execute(statement).mappings()]
         for row in rows:
             row["created_at"] = _in_utc(row["created_at"])
+            if row.get("pages") is None:
+                row.pop("pages", None)
         return rows
 
     @contextmanager

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from course_lib.agent.arguments import as_dict
 from course_lib.agent.log import printable
 from course_lib.agent.run import Run
 from course_lib.agent.tools import Tool, tool
@@ -10,9 +11,9 @@ from course_lib.config.class_file import read_class_file
 from course_lib.config.folder import course_folder
 from course_lib.config.settings import SettingsError, key_setting, setting
 from course_lib.research.folder_web import FolderWeb
-from course_lib.research.parts import page_and_number, part_of
+from course_lib.research.parts import page_and_number, part_of, split
 from course_lib.research.store import Report, ReportStore
-from course_lib.research.web import MAX_QUERY_CHARACTERS, SearchResult, Web
+from course_lib.research.web import MAX_QUERY_CHARACTERS, SearchResult, Web, WebError
 
 MAX_SKIPPED_SHOWN = 20
 
@@ -43,17 +44,21 @@ class World:
         def read_page(url: str) -> str:
             """Read the full text of a page."""
             address, number = page_and_number(url)
-            return part_of(web.read(address), address, number)
+            if isinstance(web, FolderWeb):
+                return part_of(web.document(address).parts, address, number)
+            return part_of(split(web.read(address)), address, number)
 
         @tool
         def save_report(query: str, summary: str, sources: list[str]) -> dict[str, int]:
             """Save the finished report: the question, your answer and the urls that you read."""
-            return {"report_id": store.save(query, summary, sources)}
+            pages = {url: place for url in sources if (place := self.pages_of(url))}
+            return {"report_id": store.save(query, summary, sources, pages)}
 
         @tool(execute=False)
         def done(report_id: int, summary: str) -> None:
             """End the task. Give the id from save_report, and the answer in brief."""
 
+        self._web = web
         self.store = store
         self.skipped = web.skipped if isinstance(web, FolderWeb) else {}
         self.web_search = web_search
@@ -70,6 +75,37 @@ class World:
         results = [result for step in run.steps for result in step.tool_results]
         saves = [r.output for r in results if r.name == "save_report" and r.status == "ok"]
         return self.store.get(saves[-1]["report_id"]) if saves else None
+
+    def pages_of(self, url: str) -> str:
+        """Where a person finds this source, such as "page 36" or "slide 4". It may be empty."""
+        address, number = page_and_number(url)
+        places = self._places_in(address)
+        if not 1 <= number <= len(places):
+            return ""
+        if address == url.strip() and len(places) > 1:
+            # This is the address of the first part, but a model may mean the document by it.
+            return f"{places[0]}, or the whole file"
+        return places[number - 1]
+
+    def pages_read(self, run: Run) -> dict[str, str]:
+        """The pages or slides of each part of a PDF or a slide deck that this run read."""
+        pages = {}
+        for step in run.steps:
+            succeeded = {result.call_id for result in step.tool_results if result.status == "ok"}
+            for call in step.tool_calls:
+                if call.name == "read_page" and call.id in succeeded:
+                    url = as_dict(self.read_page.parameters.validate(call.arguments))["url"]
+                    address, number = page_and_number(url)
+                    pages[url] = self.pages_of(f"{address}#{number}")
+        return {url: place for url, place in pages.items() if place}
+
+    def _places_in(self, address: str) -> list[str]:
+        if not isinstance(self._web, FolderWeb):
+            return []
+        try:
+            return self._web.document(address).places
+        except WebError:  # A model can name a source that does not exist.
+            return []
 
     def __repr__(self) -> str:
         return "<World: web_search, read_page, save_report, done, store>"

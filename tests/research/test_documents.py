@@ -93,9 +93,9 @@ def test_every_skipped_file_is_named_with_its_reason(tmp_path, monkeypatch, caps
     locked.encrypt("secret")
     locked.write(tmp_path / "locked.pdf")
     shutil.copy(HOUSE / "scanned_letter.pdf", tmp_path / "scan.PDF")
-    files = {"old.txt": "é".encode("cp1252"), "a.docx": "PK", "cut.pdf": "%PDF-1.4", "empty.md": ""}
+    files = {"old.txt": "é".encode("cp1252"), "a.xlsx": "PK", "cut.pdf": "%PDF-1.4", "empty.md": ""}
     skipped = world_of(tmp_path, files).skipped
-    words = {"old.txt": "UTF-8", "a.docx": "kind", "cut.pdf": "damaged", "empty.md": "no text"}
+    words = {"old.txt": "UTF-8", "a.xlsx": "kind", "cut.pdf": "damaged", "empty.md": "no text"}
     words |= {"scan.PDF": "OCR", "locked.pdf": "locked", "mixed.pdf": "scans: 2."}
     assert skipped.keys() == words.keys()
     assert [name for name in words if words[name] not in skipped[name]] == []

@@ -45,6 +45,8 @@ _ON_IMPORT = (
     "genai-prices",
     "docutils",
     "markdownify",
+    "html5lib",
+    "mammoth",
     "pypdf",
     "pytest",
 )

@@ -1,11 +1,13 @@
 """The site in Chromium, from a subfolder with no special headers, and with no other network."""
 
+import io
 import json
 import os
 import shutil
 import zipfile
 from dataclasses import replace
 
+import docx
 import nbformat
 import pytest
 from jupyterlab_driver import chromium_page
@@ -123,6 +125,22 @@ def test_an_async_tool_a_kept_report_and_a_package_that_is_not_there(site):
     site.run("from course_lib.research import ReportStore\nReportStore().save('Q', 'A', [])")
     assert site.page.evaluate("jupyterapp.serviceManager.contents.get('reports.db')")["size"]
     assert site.run("import pandas").startswith("This needs pandas")
+
+
+def test_word_is_read_and_powerpoint_is_skipped_with_its_reason(site):
+    file = io.BytesIO()
+    document = docx.Document()
+    document.add_paragraph("The sauna costs 45 kr.")
+    document.save(file)
+    site.be_in(SCRATCH)
+    site.run("from pathlib import Path\npapers = Path('/tmp/papers')\npapers.mkdir(exist_ok=True)")
+    site.run(f"size = (papers / 'a.docx').write_bytes(bytes.fromhex('{file.getvalue().hex()}'))")
+    site.run("(papers / 'b.pptx').touch()\nfrom course_lib.research import folder_world")
+    shown = site.run(
+        "world = folder_world(papers)\nprint(world.read_page('a.docx'), world.skipped)"
+    )
+    assert "The sauna costs 45 kr." in shown
+    assert "only in an installed copy" in shown
 
 
 def test_a_tools_timeout_ends_a_loop_and_a_wait(site):
