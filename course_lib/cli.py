@@ -81,6 +81,7 @@ def connect(
     strong: Annotated[bool, typer.Option("--strong", help="Set the strong model.")] = False,
     temperature: Annotated[float | None, typer.Option(help="From 0 to 2.")] = None,
     max_reply_tokens: Annotated[int | None, typer.Option(help="The limit for one reply.")] = None,
+    context_tokens: Annotated[int | None, typer.Option(help="The context on Ollama.")] = None,
 ) -> None:
     """Ask for a key, try a real model, and save both in .env."""
     with errors_as_messages():
@@ -90,6 +91,7 @@ def connect(
             strong=strong,
             temperature=temperature,
             max_reply_tokens=max_reply_tokens,
+            context_tokens=context_tokens,
         )
 
 

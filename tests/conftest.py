@@ -17,6 +17,8 @@ settings.load_profile("course")
 @pytest.fixture
 def server():
     exchange.learnt_remedies.clear()  # A port can be given out again.
+    exchange.models_on_responses.clear()
+    exchange.ollama.SEEN_AT.clear()
     exchange.MODELS_THAT_THINK_IN_TEXT.clear()
     with LoopbackServer() as running:
         yield running

@@ -3,6 +3,7 @@
 Each is a function from the body of a request to a body, or to a status and a body.
 """
 
+import json
 import re
 from itertools import count
 
@@ -62,15 +63,108 @@ def openai():
             text = "'temperature' does not support 0 with this model. Only the default (1) value."
             return error(f"Unsupported value: {text}", param="temperature")
         if "tools" in body and body.get("reasoning_effort") != "none":
-            return error(
-                "Function tools with reasoning_effort are not supported for this model in "
-                "/v1/chat/completions. To use function tools, use /v1/responses or set "
-                "reasoning_effort to 'none'.",
-                param="reasoning_effort",
-            )
+            return NEEDS_RESPONSES
         return answer(body)[0]
 
     return serve
+
+
+NEEDS_RESPONSES = error(
+    "Function tools with reasoning_effort are not supported for this model in "
+    "/v1/chat/completions. To use function tools, use /v1/responses or set "
+    "reasoning_effort to 'none'.",
+    param="reasoning_effort",
+)
+RESPONSES_FIELDS = {
+    *("model", "input", "instructions", "store", "include", "stream", "reasoning", "text"),
+    *("tools", "tool_choice", "parallel_tool_calls", "max_output_tokens"),
+}
+
+
+def responses_only():
+    """It takes tools only at /responses. It is stricter than OpenAI about what must come back."""
+    reasoning_before = {}  # by the id of the item that it led to
+
+    def serve(body):
+        if "input" not in body:
+            if any(set(m) - {"role", "content", "tool_calls"} for m in replies_in(body)):
+                return error("Unknown parameter in a message.")
+            if body.get("reasoning_effort") == "none":
+                return error("Unsupported value: 'reasoning_effort' does not support 'none'.")
+            return NEEDS_RESPONSES if "tools" in body else answer(body)[0]
+        for name in sorted(set(body) - RESPONSES_FIELDS):
+            return error(f"Unsupported parameter: '{name}' is not supported with this model.")
+        assert body["store"] is False
+        assert body["include"] == ["reasoning.encrypted_content"]
+        assert body.get("reasoning") != {"effort": "none"}
+        items = body["input"]
+        for before, item in zip([None, *items], [*items, {}], strict=True):
+            expected = reasoning_before.get(item.get("id"))
+            if (expected or (before or {}).get("type") == "reasoning") and before != expected:
+                return error("An item was provided without its required 'reasoning' item.")
+        completion, message = answer(as_chat(body))
+        number = len(reasoning_before)
+        reasoning = {"type": "reasoning", "id": f"rs_{number}", "summary": []}
+        reasoning["encrypted_content"] = f"sealed-{number}"
+        output = output_items(message, number)
+        reasoning_before[output[0]["id"]] = reasoning
+        usage = completion["usage"]
+        response = {"id": "resp_1", "status": "completed", "output": [reasoning, *output]}
+        response["usage"] = {
+            "input_tokens": usage["prompt_tokens"],
+            "output_tokens": usage["completion_tokens"],
+            "total_tokens": usage["total_tokens"],
+        }
+        return response_events(response, message["content"]) if body.get("stream") else response
+
+    return serve
+
+
+def as_chat(body):
+    messages = []
+    for item in body["input"]:
+        match item:
+            case {"type": "message", "role": role, "content": str(text) | [{"text": text}]}:
+                messages.append({"role": role, "content": text})
+            case {"type": "function_call", "call_id": id, "name": name, "arguments": arguments}:
+                if messages[-1]["role"] != "assistant":
+                    messages.append({"role": "assistant", "content": None})
+                function = {"name": name, "arguments": arguments}
+                call = {"id": id, "type": "function", "function": function}
+                messages[-1].setdefault("tool_calls", []).append(call)
+            case {"type": "function_call_output", "call_id": id, "output": str(text)}:
+                messages.append({"role": "tool", "tool_call_id": id, "content": text})
+            case _:
+                assert item["type"] == "reasoning"
+    chat = {"messages": messages, "tools": [], "tool_choice": body.get("tool_choice")}
+    chat["max_tokens"] = body.get("max_output_tokens")
+    for tool in body.get("tools", ()):
+        assert "strict" in tool
+        function = {key: tool[key] for key in ("name", "description", "parameters") if key in tool}
+        chat["tools"].append({"type": "function", "function": function})
+    if isinstance(chat["tool_choice"], dict):
+        function = {"name": chat["tool_choice"]["name"]}
+        chat["tool_choice"] = {"type": "function", "function": function}
+    return chat
+
+
+def output_items(message, number):
+    items = []
+    if message["content"] or not message.get("tool_calls"):
+        content = [{"type": "output_text", "text": message["content"]}]
+        items.append({"type": "message", "id": f"msg_{number}", "content": content})
+    for call in message.get("tool_calls", ()):
+        ids = {"id": f"fc_{number}_{len(items)}", "call_id": call["id"]}
+        items.append({"type": "function_call", **ids, **call["function"]})
+    return items
+
+
+def response_events(response, text):
+    events = [{"type": "response.created", "response": {"id": response["id"]}}]
+    for word in re.findall(r"\s*\S+", text or ""):
+        events.append({"type": "response.output_text.delta", "delta": word})
+    events.append({"type": f"response.{response['status']}", "response": response})
+    return "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events).encode()
 
 
 def anthropic():
@@ -144,4 +238,4 @@ def local():
     return serve
 
 
-IMITATIONS = [openai, anthropic, gemini, openrouter, groq, local]
+IMITATIONS = [openai, responses_only, anthropic, gemini, openrouter, groq, local]

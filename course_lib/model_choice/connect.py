@@ -6,8 +6,10 @@ from getpass import getpass
 from course_lib.browser import refuse_in_browser
 from course_lib.config.settings import SettingsError, save_settings, setting
 from course_lib.failures import expected
+from course_lib.model_choice.context import is_on_ollama, with_enough_context
 from course_lib.model_choice.get_model import get_model
 from course_lib.model_choice.trial import try_out
+from course_lib.providers.adapter import OpenAIModel
 from course_lib.providers.known import PROVIDERS
 
 CHEAP = "COURSE_MODEL"
@@ -21,6 +23,7 @@ def connect(
     strong: bool = False,
     temperature: float | None = None,
     max_reply_tokens: int | None = None,
+    context_tokens: int | None = None,
 ) -> None:
     """Ask for the key, try the model, and save both for every lesson. A failure saves nothing.
 
@@ -31,9 +34,12 @@ def connect(
         strong: Make it the model behind `get_model("strong")`.
         temperature: From 0 to 2. A small model is steadier at 0.
         max_reply_tokens: The most tokens in one reply.
+        context_tokens: For Ollama, the length of the context. The default is at least 16,384.
     """
     from unittest.mock import patch  # slow to import
 
+    if context_tokens is not None and (type(context_tokens) is not int or context_tokens < 1):
+        raise SettingsError("context_tokens must be a whole number, such as 32768.")
     model = model.strip()
     role = STRONG if strong else CHEAP
     is_fake = model.lower() == "fake"
@@ -52,14 +58,32 @@ def connect(
         elif is_new_main_model and setting(name) and name not in os.environ:
             new[name] = ""  # The saved value was for the model before this one.
     _refuse_if_environment_differs(new)
+    is_set_in_environment = role in os.environ
 
     with patch.dict(os.environ, new):
         chosen = get_model("strong" if strong else "cheap")
         if not is_fake:
-            print(f"Trying {chosen.name}...", flush=True)
-            print(f"It {try_out(chosen)}")
+            provider_prefix = model.removesuffix(chosen.name)
+            _set_up(chosen, context_tokens, may_rename=not is_set_in_environment)
+            new[role] = provider_prefix + chosen.name
     _save(new, role)
     print(f"Run your notebook again from the top, and it will use {chosen.name}.")
+
+
+def _set_up(model: OpenAIModel, context_tokens: int | None, may_rename: bool) -> None:
+    """Try the model. On Ollama, give it the name of a variant with enough context."""
+    is_known_ollama = is_on_ollama(model)
+    if is_known_ollama and may_rename:
+        model.name = with_enough_context(model, context_tokens)
+    print(f"Trying {model.name}...", flush=True)
+    print(f"It {try_out(model)}")
+    if not is_on_ollama(model):
+        if context_tokens:
+            raise SettingsError("context_tokens is only for a model on Ollama. Leave it out.")
+    elif not may_rename:
+        print("Its context was not changed, because this computer's environment names the model.")
+    elif not is_known_ollama:  # On an unusual port, only its replies show that it is Ollama.
+        model.name = with_enough_context(model, context_tokens)
 
 
 def _refuse_if_environment_differs(new: dict[str, str]) -> None:

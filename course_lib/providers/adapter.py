@@ -30,6 +30,9 @@ class OpenAIModel:
         # `create` would spend most of a long run on converting messages that are JSON already.
         body = request_body(self.name, request)
         completion = self._guarded_client.post("/chat/completions", body=body, cast_to=Body)
+        message = completion["choices"][0]["message"]
+        # `reply_in` puts such fields under the address itself.
+        message |= message.pop("provider_fields", {}).get(self._address, {})
         return reply_in(completion, self._address)
 
     def __repr__(self) -> str:

@@ -4,6 +4,7 @@ import openai
 
 from course_lib.failures import expected
 from course_lib.providers.known import bare_address, provider_at
+from course_lib.providers.ollama import CONTEXT_ADVICE, CONTEXT_TOO_SHORT
 from course_lib.providers.refusals import Refusal
 
 NO_KEY = "no-key"
@@ -18,7 +19,6 @@ _CONTEXT_IS_FULL = (
     r"|maximum number of tokens"
 )
 _NO_TOOLS = r"not support (tools|function)|support tool use|tools? (calling|use) is not supported"
-_NEEDS_RESPONSES_API = r"/v1/responses|reasoning_effort.{0,30}not support.{0,3}none"
 _PRIVACY_SETTINGS = r"data policy|privacy|guardrail"
 _BAD_KEY = r"^401|api.key.{0,12}(not valid|invalid|expired)|valid api key"
 _UNKNOWN_MODEL = (
@@ -48,6 +48,15 @@ def explained(error: openai.APIError, client: openai.OpenAI) -> openai.APIError:
 
 def _advice(refusal: Refusal, client: openai.OpenAI) -> str:
     """Servers disagree on status codes, so their words are mostly checked before their codes."""
+    if refusal.says(CONTEXT_TOO_SHORT):
+        return CONTEXT_ADVICE
+    if refusal.is_spending_cap:
+        return "You have reached your spending cap. Raise it at the provider, or use the fake."
+    if refusal.is_outside_the_plan:
+        return (
+            "Your plan has no quota for this model, so waiting does not help. Turn on billing at "
+            f"the provider. Or: {_CHOOSE_ANOTHER}"
+        )
     if refusal.is_spent_credit:
         return "Your credit or quota is spent. Add more at the provider, or go back to the fake."
     if refusal.is_daily_limit:
@@ -64,9 +73,9 @@ def _advice(refusal: Refusal, client: openai.OpenAI) -> str:
         return "You have reached a rate limit. Wait a minute, and then check your plan."
     if refusal.says(_NO_TOOLS):
         return f"This model cannot call tools, which the course needs. {_CHOOSE_ANOTHER}"
-    if refusal.says(_NEEDS_RESPONSES_API):
+    if refusal.names_the_responses_api:
         return (
-            "This model takes tools only through the Responses API, which we do not use. "
+            "This model takes tools only through the Responses API, which this server lacks. "
             f"{_CHOOSE_ANOTHER}"
         )
     if refusal.says(_PRIVACY_SETTINGS):

@@ -16,10 +16,12 @@ from course_lib.config.keys import hide_keys, remember_key
 from course_lib.failures import expected
 from course_lib.models.tokens import count_text
 from course_lib.providers.errors import NO_KEY, explained
-from course_lib.providers.exchange import CHAT, exchange
+from course_lib.providers.exchange import CHAT, RESPONSES, exchange
 from course_lib.providers.fuse import FUSE
 from course_lib.providers.incoming import billed_tokens
 from course_lib.providers.known import Provider, bare_address, provider_at
+from course_lib.providers.ollama import Fetch
+from course_lib.providers.proxies import needs_no_proxy
 from course_lib.wire.in_process import InProcessClient
 from course_lib.wire.protocol import Body
 from course_lib.wire.responses.relay import relay, send_untranslated
@@ -109,9 +111,10 @@ class _GuardedHttp(httpx2.Client):
         self._remove_openai_headers(request)
         if request.url.path.endswith(CHAT) and request.method == "POST":
             body = self._with_defaults(json.loads(request.content))
-            send = partial(self._send_once, request, options)
-            response = exchange(send, body, bare_address(self._provider.address))
-        elif request.url.path.endswith("/responses") and request.method == "POST":
+            send = partial(self._send_to_route, request, options)
+            fetch = partial(self._fetch, request)
+            response = exchange(send, fetch, body, bare_address(self._provider.address))
+        elif request.url.path.endswith(RESPONSES) and request.method == "POST":
             response = self._answer_responses(request, options)
         else:
             response = self._send_once(request, options)
@@ -124,15 +127,14 @@ class _GuardedHttp(httpx2.Client):
         self, request: httpx2.Request, options: dict[str, Any]
     ) -> httpx2.Response:
         def send(body: Body) -> httpx2.Response:
-            response = self._send_once(request, options, body)
+            response = self._send_once(_like(request, request.url, body), options, body)
             with suppress(ValueError, httpx2.ResponseNotRead):
                 FUSE.charge(billed_tokens(response.json()))
             return response
 
         def to_chat(body: Body) -> httpx2.Response:
-            chat = _with_body(request, body)
-            path = request.url.path.removesuffix("/responses") + "/chat/completions"
-            chat.url = request.url.copy_with(path=path)
+            path = request.url.path.removesuffix(RESPONSES) + CHAT
+            chat = _like(request, request.url.copy_with(path=path), body)
             return self.send(chat, **options)
 
         to_responses = partial(send_untranslated, send, self._defaults)
@@ -149,7 +151,8 @@ class _GuardedHttp(httpx2.Client):
         return self._send_once(_like(chat, url, body), options, body)
 
     def _fetch(self, chat: httpx2.Request, url: str, body: Body | None) -> httpx2.Response:
-        return self._send_once(_like(chat, url, body), {})
+        with_login = httpx2.URL(url).copy_with(userinfo=chat.url.userinfo)
+        return _without_keys(super().send(_like(chat, with_login, body)))
 
     def _with_defaults(self, body: Body) -> Body:
         merged = self._defaults | body
@@ -197,7 +200,7 @@ def _without_keys(response: httpx2.Response) -> httpx2.Response:
     return plain
 
 
-def _like(request: httpx2.Request, url: httpx2.URL | str, body: Body | None) -> httpx2.Request:
+def _like(request: httpx2.Request, url: httpx2.URL, body: Body | None) -> httpx2.Request:
     """A new request with the same headers and time limits. With no body it is a GET request."""
     headers = {name: value for name, value in request.headers.items() if name != "content-length"}
     if body is None:

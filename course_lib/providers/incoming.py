@@ -48,6 +48,10 @@ def tidied_reply(text: str, request: Body) -> TidiedReply:
 
 def _tidied_body(body: Body, request: Body) -> TidiedReply:
     raw_choices = body.get("choices") or [{}]
+    if _is_malformed_call(raw_choices[0].get("native_finish_reason")):
+        # OpenRouter's own reason is only "error", or even "stop".
+        reason = raw_choices[0]["native_finish_reason"]
+        raw_choices = [{"message": {}, "finish_reason": reason}]
     _check_has_reply(raw_choices[0], body.get("error"))
     earlier_ids = call_ids(request["messages"])
     choices = [_tidied_choice(choice, earlier_ids) for choice in raw_choices]
@@ -72,9 +76,18 @@ def _check_has_reply(choice: Body, error: object) -> None:
         raise NoReply("The answer holds no reply. Try again")
 
 
+def _is_malformed_call(finish_reason: object) -> bool:
+    return bool(re.search(r"malformed|unexpected_tool_call", str(finish_reason), re.IGNORECASE))
+
+
+def has_failed(choice: Body) -> bool:
+    reasons = (choice.get("finish_reason"), choice.get("native_finish_reason"))
+    return any(reason == "error" or _is_malformed_call(reason) for reason in reasons)
+
+
 def _why_unusable(raw: Body, tidied: Body, usage: Body) -> str | None:
     finish_reason = str(raw.get("finish_reason"))
-    if re.search(r"malformed|unexpected_tool_call", finish_reason, re.IGNORECASE):
+    if _is_malformed_call(finish_reason):
         return finish_reason
     if tidied["finish_reason"] != "stop" or tidied["message"]["content"]:
         return None

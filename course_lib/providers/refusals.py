@@ -9,7 +9,13 @@ import httpx2
 from course_lib.agent.log import printable
 from course_lib.providers.incoming import UNUSABLE_REPLY
 
-_SPENT = r"^402|insufficient.(quota|credits)|credit balance|(budget|key limit).{0,20}exceeded"
+_SPENT = (
+    r"^402|insufficient.(quota|credits)|credit balance|(budget|key limit).{0,20}exceeded"
+    r"|credits are depleted"
+)
+_SPENDING_CAP = r"spend(ing)?.(cap|limit)"
+_NO_QUOTA = r"\blimit: 0(?![.,]?\d)"
+_RESPONSES_API = r"(use|only (supported|available) (in|on|via)) (the )?(/?v1/responses|responses)"
 _PER_DAY = r"per.?day"
 _UNUSABLE = f"tool_use_failed|output_parse_failed|error parsing tool call|{UNUSABLE_REPLY}"
 # "try again in 1m30.5s", "retry in 20ms" or '"retrydelay": "7s"'
@@ -43,6 +49,23 @@ class Refusal:
     @property
     def is_spent_credit(self) -> bool:
         return self.says(_SPENT)
+
+    @property
+    def is_spending_cap(self) -> bool:
+        return self.says(_SPENDING_CAP)
+
+    @property
+    def is_outside_the_plan(self) -> bool:
+        return self.status == 429 and self.says(_NO_QUOTA)
+
+    @property
+    def outlasts_a_wait(self) -> bool:
+        needs_money = self.is_spent_credit or self.is_spending_cap or self.is_outside_the_plan
+        return needs_money or self.is_daily_limit
+
+    @property
+    def names_the_responses_api(self) -> bool:
+        return self.says(_RESPONSES_API)
 
     @property
     def is_daily_limit(self) -> bool:

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from course_lib.models.types import Message
+from course_lib.providers.responses_out import without_items
 from course_lib.wire.protocol import Body
 
+CALLED_DESPITE_NONE = "course_called_despite_none"  # our own error code
 _REFUSED = r"(not support|unsupported|unrecognized|unknown|deprecated|not allowed|not permitted)"
 # Google's documented stand-in, for calls that Gemini did not make itself.
 _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
@@ -16,12 +18,13 @@ class Remedy:
     pattern: str  # for what the server says when it needs this change
     change: Callable[[Body], Body]
     note: str  # for the trace
+    is_remembered: bool = True
 
 
 def _switch_off_thinking(body: Body) -> Body:
     if "tools" not in body:
         return body
-    return body | {"reasoning_effort": "none"}
+    return {"reasoning_effort": "none", **body}  # A caller who asks for thinking keeps it.
 
 
 def _ask_for_the_tool_in_words(body: Body) -> Body:
@@ -38,6 +41,13 @@ def _ask_for_the_tool_in_words(body: Body) -> Body:
         return body
     messages = [*body["messages"], {"role": "user", "content": order}]
     return body | {"tools": tools, "tool_choice": "auto", "messages": messages}
+
+
+def _hide_forbidden_tools(body: Body) -> Body:
+    if body.get("tool_choice") != "none":
+        return body
+    about_tools = ("tools", "tool_choice", "parallel_tool_calls")
+    return {key: value for key, value in body.items() if key not in about_tools}
 
 
 def _rename_max_tokens(body: Body) -> Body:
@@ -83,11 +93,24 @@ def _leave_out(field: str) -> Remedy:
     return Remedy(f"{name_first}|{name_last}", without_field, note)
 
 
+THINKING_OFF = Remedy(
+    r"tools with reasoning_effort",
+    _switch_off_thinking,
+    'This model takes tools only with its thinking off, so we sent reasoning_effort="none".',
+)
+HIDE_FORBIDDEN_TOOLS = Remedy(
+    CALLED_DESPITE_NONE,
+    _hide_forbidden_tools,
+    'This server ignores tool_choice="none", so we did not show it the tools.',
+)
 REMEDIES = [
+    THINKING_OFF,
+    HIDE_FORBIDDEN_TOOLS,
     Remedy(
-        r"tools with reasoning_effort",
-        _switch_off_thinking,
-        'This model takes tools only with its thinking off, so we sent reasoning_effort="none".',
+        r"encrypted.content",
+        without_items,
+        "The server could not read the model's earlier reasoning, so we left it out.",
+        is_remembered=False,  # It may come from another model or key. New reasoning can be read.
     ),
     Remedy(
         r"tool.choice",

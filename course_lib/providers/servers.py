@@ -85,4 +85,6 @@ def _address(variable: str) -> str:
         raise SettingsError(
             f"{variable} must start with http:// or https://, as in http://localhost:8080/v1."
         )
-    return address.rstrip("/").removesuffix("/chat/completions")
+    path, mark, query = address.partition("?")
+    path = path.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses")
+    return path + mark + query

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import httpx2
@@ -10,17 +10,23 @@ import httpx2
 from course_lib.config.keys import hide_keys
 from course_lib.models.history import call_ids, literal, text_of, with_unique_ids
 from course_lib.models.types import Reply, ToolCall
-from course_lib.providers.incoming import finish_reason_of
+from course_lib.providers.incoming import NoReply, billed_tokens, finish_reason_of, has_failed
 from course_lib.providers.known import ServedModel
+from course_lib.providers.ollama import CONTEXT_ADVICE
 from course_lib.providers.thinking import MODELS_THAT_THINK_IN_TEXT, AnswerSoFar, without_thinking
 from course_lib.wire.protocol import Body
 from course_lib.wire.streaming import EVENT_STREAM, LAST_EVENT, event_of
 
 _TOO_LATE = "\nThe start of that text was the model's thinking. From now on, we hide it."
+_FAILED = "The model gave no usable reply. Run it again."
+
+CheckFit = Callable[[int], None]  # It raises NoReply if this many tokens did not fit the context.
 
 
-def tidied_stream(source: httpx2.Response, request: Body, model: ServedModel) -> httpx2.Response:
-    stream = _Stream(source, request, model)
+def tidied_stream(
+    source: httpx2.Response, request: Body, model: ServedModel, check_fit: CheckFit
+) -> httpx2.Response:
+    stream = _Stream(source, request, model, check_fit)
     return httpx2.Response(200, headers={"content-type": EVENT_STREAM}, stream=stream)
 
 
@@ -53,7 +59,11 @@ class _RawCall:
 
 
 class _Stream(httpx2.SyncByteStream):
-    def __init__(self, source: httpx2.Response, request: Body, model: ServedModel) -> None:
+    def __init__(
+        self, source: httpx2.Response, request: Body, model: ServedModel, check_fit: CheckFit
+    ) -> None:
+        self._check_fit = check_fit
+        self._wants_usage = (request.get("stream_options") or {}).get("include_usage")
         self._source = source
         self._model = model
         self._answer = AnswerSoFar(expects_thinking=model in MODELS_THAT_THINK_IN_TEXT)
@@ -65,8 +75,18 @@ class _Stream(httpx2.SyncByteStream):
     def __iter__(self) -> Iterator[bytes]:
         last_chunk: Body = {}
         for chunk in self._chunks():
+            if chunk.get("usage"):
+                try:
+                    self._check_fit(billed_tokens(chunk))
+                except NoReply as failure:
+                    message = f"{CONTEXT_ADVICE} ({failure.error['message']})"
+                    chunk["error"] = failure.error | {"message": message}
+                if not (self._wants_usage or chunk.get("choices") or chunk.get("error")):
+                    continue  # The caller's code may expect a choice in every chunk.
             for choice in chunk.get("choices") or ():
                 last_chunk = chunk
+                if has_failed(choice) and not chunk.get("error"):  # The client raises this.
+                    chunk["error"] = choice.get("error") or {"message": _FAILED}
                 if not choice.get("index"):  # The course never asks for a second choice.
                     choice.update(self._tidied_choice(choice))
             yield event_of(chunk)

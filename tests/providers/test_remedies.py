@@ -125,10 +125,11 @@ def test_gemini_takes_over_a_run_from_another_model(imitate):
 def test_a_remedy_that_does_not_help_is_not_learnt(real):
     needs_none = error("Function tools with reasoning_effort are not supported. Use /v1/responses")
     has_no_none = error("Unsupported value: 'reasoning_effort' does not support 'none'.")
-    real.play(needs_none, has_no_none, HI)
+    real.play(needs_none, has_no_none, error("Not Found", 404), HI)
     with pytest.raises(openai.BadRequestError, match="only through the Responses API"):
         total()
     total()
+    assert real.requests[-1].path == "/v1/chat/completions"
     assert "reasoning_effort" not in real.requests[-1].body
 
 
@@ -170,6 +171,10 @@ def test_it_waits_as_long_as_it_is_asked_to_and_says_so(real, clock, capsys, ans
         (limited("50s"), 100, "rate limit"),
         (limited("3600s"), 0, "rate limit"),
         (limited("6s", quotaId="GenerateRequestsPerDayPerProjectPerModel"), 0, "for today"),
+        (gemini_error("Your project has exceeded its monthly spending cap.", 429), 0, "Raise it"),
+        (gemini_error("Your prepayment credits are depleted.", 429), 0, "Add more"),
+        (limited("6s", quotaId="PerDay", text="limit: 0, model: pro"), 0, "no quota for this"),
+        (limited("50s", text="limit: 0.5"), 100, "rate limit"),
     ],
 )
 def test_it_waits_two_minutes_at_most(real, clock, answer, waited, advice):
@@ -202,6 +207,12 @@ USAGE = {"prompt_tokens": 70, "completion_tokens": 30, "total_tokens": 100}
         completion({"content": "", "reasoning_content": "Hm."}, usage=USAGE),
         completion({"content": "<think>Hm."}, usage=USAGE),
         completion({"content": ""}, usage=USAGE),
+        {
+            "choices": [
+                {"finish_reason": "error", "native_finish_reason": "MALFORMED_FUNCTION_CALL"}
+            ],
+            "usage": USAGE,
+        },
     ],
 )
 def test_an_unusable_reply_is_never_an_answer_but_is_paid_for(real, unusable):

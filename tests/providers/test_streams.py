@@ -202,7 +202,7 @@ def test_a_word_is_passed_on_before_the_next_is_read_and_closing_closes_the_sour
     kind = {"content-type": "text/event-stream"}
     request = httpx2.Request("POST", "/")
     source = httpx2.Response(200, headers=kind, content=pieces(), request=request)
-    response = tidied_stream(source, HELLO, ServedModel("here", "small"))
+    response = tidied_stream(source, HELLO, ServedModel("here", "small"), lambda tokens: None)
     reading = response.iter_bytes()
     assert any(b"One " in data for data in reading)
     assert sent == ["One "]
