@@ -8,7 +8,7 @@ import subprocess
 import openai
 import pytest
 from pydantic import BaseModel
-from support import COURSE, ROOT, TOTAL_2025
+from support import COURSE, ROOT, TOTAL_2025, completion
 
 from course_lib import get_async_client, get_client
 from course_lib.invoices import invoice_tools
@@ -90,6 +90,28 @@ def test_pydantic_ai_with_an_output_type(client, kind, output):
 
     streamed, whole = asyncio.run(both())
     assert streamed == whole == Total(total=1_284_500, currency="kr")
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_pydantic_ai_brings_back_the_signature_of_a_server_with_only_chat(real, streamed):
+    from pydantic_ai import Agent
+    from pydantic_ai.models.openai import OpenAIResponsesModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    function = {"name": "count_invoices", "arguments": '{"year":2025}'}
+    call = {"id": "c1", "type": "function", "function": function, "extra_content": {"sign": "abc"}}
+    real.play(completion({"content": None, "tool_calls": [call]}), completion({"content": "412"}))
+    provider = OpenAIProvider(openai_client=get_async_client())
+    agent = Agent(OpenAIResponsesModel("small", provider=provider), tools=FUNCTIONS)
+
+    async def run():
+        if not streamed:
+            return (await agent.run(TOTAL_2025)).output
+        async with agent.run_stream(TOTAL_2025) as result:
+            return await result.get_output()
+
+    assert asyncio.run(run()) == "412"
+    assert real.requests[1].body["messages"][1]["tool_calls"] == [call]
 
 
 @pytest.mark.parametrize("responses", [False, True])

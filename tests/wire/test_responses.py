@@ -95,6 +95,16 @@ def test_other_items_may_stand_between_a_call_and_its_output():
     assert [message["content"] for message in seen] == ["Go", "Hm.", "4", "Hurry"]
 
 
+def test_tools_can_be_added_by_an_item_and_limited_by_the_choice():
+    f, g = ({"type": "function", "name": name} for name in "fg")
+    client = get_client(lambda request: " ".join([request.tool_choice, *request.tool_names]))
+    added = {"type": "additional_tools", "role": "developer", "tools": [g]}
+    request = {"model": "fake", "input": [user("Go"), added], "tools": [f]}
+    only_g = {"type": "allowed_tools", "mode": "required", "tools": [g]}
+    assert client.responses.create(**request).output_text == "auto f g"
+    assert client.responses.create(**request, tool_choice=only_g).output_text == "required g"
+
+
 def test_parallel_calls_can_be_switched_off():
     client = get_client(FakeModel([[tool_call("f"), tool_call("g")]]))
     response = client.responses.create(**HELLO, parallel_tool_calls=False)

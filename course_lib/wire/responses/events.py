@@ -35,6 +35,8 @@ def _events(response: Body) -> Iterator[_Event]:
             yield from _text_events(item["content"][0], place | {"content_index": 0})
         elif item["type"] == "function_call":
             yield from _call_events(item, place)
+        else:
+            yield from _reasoning_events(item["content"][0], place | {"content_index": 0})
         yield "response.output_item.done", {"output_index": index, "item": item}
     yield f"response.{response['status']}", {"response": response}
 
@@ -44,7 +46,7 @@ def _just_started(item: Body) -> Body:
         return item | {"status": "in_progress", "content": []}
     if item["type"] == "function_call":
         return item | {"status": "in_progress", "arguments": ""}
-    return item
+    return item | {"content": []}
 
 
 def _text_events(part: Body, place: Body) -> Iterator[_Event]:
@@ -53,6 +55,11 @@ def _text_events(part: Body, place: Body) -> Iterator[_Event]:
         yield "response.output_text.delta", place | {"delta": word, "logprobs": []}
     yield "response.output_text.done", place | {"text": part["text"], "logprobs": []}
     yield "response.content_part.done", place | {"part": part}
+
+
+def _reasoning_events(part: Body, place: Body) -> Iterator[_Event]:
+    yield "response.reasoning_text.delta", place | {"delta": part["text"]}
+    yield "response.reasoning_text.done", place | {"text": part["text"]}
 
 
 def _call_events(call: Body, place: Body) -> Iterator[_Event]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from course_lib.models.types import Message
-from course_lib.wire.protocol import Body, refuse, refuse_unsupported
+from course_lib.wire.protocol import Body, nonstandard_fields, refuse, refuse_unsupported
 
 # A server's own fields, such as Gemini's signatures, make the round trip in a reasoning item.
 CARRIED_FIELDS = "course-fields:"
@@ -50,6 +50,8 @@ class _History:
                 self._add_output(item, place)
             case "reasoning":
                 self._add_reasoning(item, place)
+            case "additional_tools":
+                pass  # `chat_request` offers them with the other tools.
             case kind:
                 advice = "Send only messages, function calls and their outputs, each in full."
                 refuse_unsupported(place, f"an item of type {kind!r:.60}", advice)
@@ -120,16 +122,20 @@ class _History:
         self._open_reply = None
 
     def _add_reasoning(self, item: Body, place: str) -> None:
-        content = str(item.get("encrypted_content"))
-        if not content.startswith(CARRIED_FIELDS):
-            return  # Only the model that wrote it can read it. The real API drops it too.
+        match item.get("content"):
+            case [{"text": str(text)}] if text.startswith(CARRIED_FIELDS):
+                self._restore_fields(text.removeprefix(CARRIED_FIELDS), place)
+            case _:
+                pass  # It is another model's reasoning, which means nothing to this one.
+
+    def _restore_fields(self, text: str, place: str) -> None:
         try:
-            carried = json.loads(content.removeprefix(CARRIED_FIELDS))
+            carried = json.loads(text)
             self._fields_by_call = {key: dict(value) for key, value in carried["calls"].items()}
             turn = self._reply()
-            turn.message = carried["message"] | turn.message
+            turn.message = nonstandard_fields(carried["message"]) | turn.message
         except (AttributeError, KeyError, TypeError, ValueError):
-            refuse(f"{place}.encrypted_content is damaged. Send the item back as you got it.")
+            refuse(f"{place}.content is damaged. Send the item back as you got it.")
 
 
 def _text_in(content: object, place: str, text_type: str) -> str:

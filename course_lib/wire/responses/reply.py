@@ -62,7 +62,9 @@ def _reasoning_items(message: Body, calls: list[Body]) -> list[Body]:
     if not of_message and not any(of_calls.values()):
         return []
     carried = CARRIED_FIELDS + json.dumps({"message": of_message, "calls": of_calls})
-    return [{"type": "reasoning", "id": _new_id("rs"), "summary": [], "encrypted_content": carried}]
+    # They go in the text, as Pydantic AI drops the encrypted_content of a model it does not know.
+    text = {"type": "reasoning_text", "text": carried}
+    return [{"type": "reasoning", "id": _new_id("rs"), "summary": [], "content": [text]}]
 
 
 def _usage(usage: Body) -> Body:

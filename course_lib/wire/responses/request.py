@@ -39,11 +39,18 @@ def chat_request(body: Body) -> Body:
     """It raises the error for a 400 if the request is wrong, or if any meaning would be lost."""
     _check_parameters(body)
     text = _options(body, "text")
+    messages = [*_instructions(body), *messages_in(body.get("input"))]
+    tools = _all_tools(body)
+    choice = body.get("tool_choice")
+    match choice:
+        case {"type": "allowed_tools", "mode": "auto" | "required" as mode, "tools": list(allowed)}:
+            tools = _only(allowed, tools)
+            choice = mode
     chat = {name: body.get(name) for name in _SAME_IN_CHAT}
     chat |= {
-        "messages": [*_instructions(body), *messages_in(body.get("input"))],
-        "tools": _tools(body.get("tools") or []),
-        "tool_choice": _tool_choice(body.get("tool_choice")),
+        "messages": messages,
+        "tools": tools,
+        "tool_choice": _tool_choice(choice),
         "response_format": _response_format(text.get("format")),
         "verbosity": text.get("verbosity"),
         "reasoning_effort": _options(body, "reasoning").get("effort"),
@@ -81,10 +88,34 @@ def _limit(tokens: object) -> int | None:
     refuse("max_output_tokens must be a whole number, 16 or more.", param="max_output_tokens")
 
 
-def _tools(tools: object) -> list[Body]:
+def _all_tools(body: Body) -> list[Body]:
+    """A tool that is offered in the middle of a run may come as an item, as in Pydantic AI."""
+    tools = _tools(body.get("tools") or [], "tools")
+    if isinstance(body["input"], list):
+        for index, item in enumerate(body["input"]):
+            if item.get("type") == "additional_tools":
+                tools += _tools(item.get("tools"), f"input[{index}].tools")
+    newest_by_name = {tool["function"]["name"]: tool for tool in tools}
+    return list(newest_by_name.values())
+
+
+def _only(allowed: list[Any], tools: list[Body]) -> list[Body]:
+    by_name = {tool["function"]["name"]: tool for tool in tools}
+    kept = []
+    for entry in allowed:
+        match entry:
+            case {"type": "function", "name": str(name)} if name in by_name:
+                kept.append(by_name[name])
+            case _:
+                message = f"tool_choice allows {entry!r:.80}, which is not in 'tools'."
+                refuse(message, param="tool_choice")
+    return kept
+
+
+def _tools(tools: object, place: str) -> list[Body]:
     if not isinstance(tools, list):
-        refuse("'tools' must be a list of tool descriptions.", param="tools")
-    return [_tool(tool, f"tools[{index}]") for index, tool in enumerate(tools)]
+        refuse(f"{place!r} must be a list of tool descriptions.", param=place)
+    return [_tool(tool, f"{place}[{index}]") for index, tool in enumerate(tools)]
 
 
 def _tool(tool: Any, place: str) -> Body:
