@@ -85,15 +85,8 @@ def _content_of(path: Path) -> Content:
             f"It is damaged or locked ({type(error).__name__}). Open it, and save a new copy."
         ) from None
     pages = [page.strip() for page in content.pages]
-    if not any(pages) and content.unread:
-        raise UnreadableDocument(
-            f"It has no text, only what is not read: {'; '.join(content.unread)}. "
-            "If it is a scan, it needs text recognition (OCR) first."
-        )
     if not any(pages):
-        raise UnreadableDocument(
-            "It has no text. If it is a scan, it needs text recognition (OCR) first."
-        )
+        raise UnreadableDocument(_note_on_no_text(content))
     return replace(content, pages=pages)
 
 
@@ -105,6 +98,15 @@ def _read(path: Path) -> Content:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise UnreadableDocument(f"It is over {MAX_FILE_BYTES // 10**6} MB. Split it.")
     return reader(path)
+
+
+def _note_on_no_text(content: Content) -> str:
+    notes = ["It has no text."]
+    if content.unread:
+        notes.append(f"Not read: {'; '.join(content.unread)}.")
+    if content.unit == "page" or "pictures" in content.unread:
+        notes.append("If it is a scan, it needs text recognition (OCR) first.")
+    return " ".join(notes)
 
 
 def _note_on_the_unread(content: Content) -> str:

@@ -7,8 +7,12 @@ import zipfile
 import docx
 import pptx
 import pytest
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
 from docx.oxml import parse_xml
 from fastapi.testclient import TestClient
+from PIL import Image
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pypdf import PdfWriter
@@ -123,12 +127,13 @@ def test_only_a_report_with_pages_has_them():
         ("Pay the de-\nposit first.", "deposit"),
         ("Pay the de\u00adposit first.", "deposit"),
         ("It is a well-\nknown rule.", "known"),
+        ("A stray \0 does not hide the fine.", "fine"),
         ("The ﬁne is 50 kr.", "fine"),
         ("The fine is 50 kr.", "ﬁne"),
         ("Der Urlaubsan-\ntrag fehlt.", "Antrag"),
         ("word " * 150 + "de-\nposit " + "word " * 50, "deposit"),  # between two passages
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_typeset_word_is_found(tmp_path, text, query):
     assert urls(world_with(tmp_path, "a.txt", text), query) == ["a.txt"]
@@ -230,6 +235,26 @@ def test_a_word_file(tmp_path):
         "rich.docx": "Read only in part. Not read: headers and footers; text that a tracked "
         "change deletes; the automatic numbers of lists and headings."
     }
+
+
+def test_a_word_file_keeps_its_footnotes_and_names_its_pictures_and_comments(tmp_path):
+    document = docx.Document()
+    rent = document.add_paragraph("The rent is 900")
+    document.add_comment(rent.runs, text="Too high?")
+    reference = f"""<w:r {W}><w:rPr><w:vertAlign w:val="superscript"/></w:rPr>
+        <w:footnoteReference w:id="2"/></w:r>"""
+    rent._p.append(parse_xml(reference))
+    notes = f"""<w:footnotes {W}><w:footnote w:id="2">
+        <w:p><w:r><w:t>With heating.</w:t></w:r></w:p></w:footnote></w:footnotes>"""
+    part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, notes.encode())
+    document.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
+    picture = io.BytesIO()
+    Image.new("RGB", (1, 1)).save(picture, "PNG")
+    document.add_picture(picture)
+    document.save(tmp_path / "a.docx")
+    world = folder_world(tmp_path)
+    assert world.read_page("a.docx") == "# a\n\nThe rent is 900[1]\n\n1. With heating."
+    assert world.skipped["a.docx"].endswith("Not read: comments; pictures.")
 
 
 def save_deck(path):

@@ -1,5 +1,6 @@
 """Web pages. The readers of Word and reStructuredText make HTML too, and end here."""
 
+import warnings
 from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,10 +15,13 @@ MAX_COLUMNS = 1_000  # as in a browser
 
 
 def read_html(path: Path) -> Content:
-    from bs4 import BeautifulSoup
+    from bs4 import BeautifulSoup, UnusualUsageWarning
 
-    # html5lib follows the rules of a browser, so it knows where a missing end tag belongs.
-    page = BeautifulSoup(_decoded(path.read_bytes()), "html5lib")
+    text = _decoded(path.read_bytes())
+    # bs4 would print advice for programmers, for example on a page that starts with "<?xml".
+    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
+        # html5lib follows the rules of a browser, so it knows where a missing end tag belongs.
+        page = BeautifulSoup(text, "html5lib")
     return Content([as_markdown(page)])
 
 

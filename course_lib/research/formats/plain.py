@@ -36,6 +36,7 @@ def _text_of(path: Path) -> str:
         text = read_text(path)
     except ValueError:
         raise UnreadableDocument(_NOT_UTF_8) from None
-    if "\0" in text.rstrip("\0"):  # UTF-16 can pass as UTF-8, with a null beside each letter.
+    # UTF-16 can pass as UTF-8, with a null beside each letter. A stray null does no harm.
+    if text.rstrip("\0").count("\0") > len(text) / 4:
         raise UnreadableDocument(_NOT_UTF_8)
     return text
