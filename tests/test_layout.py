@@ -9,7 +9,7 @@ from support import ROOT
 
 # A package may import those on earlier lines, and none on its own line.
 LAYERS = [
-    {"failures", "files", "findings"},
+    {"failures", "files", "findings", "normalising"},
     {"browser"},
     {"config"},
     {"models", "extras"},

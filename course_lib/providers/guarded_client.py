@@ -14,7 +14,9 @@ import openai
 
 from course_lib.config.keys import hide_keys, remember_key
 from course_lib.failures import expected
+from course_lib.models.spending import DirectRequest, report
 from course_lib.models.tokens import count_text
+from course_lib.models.types import Usage
 from course_lib.providers.errors import NO_KEY, explained
 from course_lib.providers.exchange import CHAT, RESPONSES, exchange
 from course_lib.providers.fuse import FUSE
@@ -114,6 +116,7 @@ class _GuardedHttp(httpx2.Client):
             send = partial(self._send_to_route, request, options)
             fetch = partial(self._fetch, request)
             response = exchange(send, fetch, body, bare_address(self._provider.address))
+            self._tell_the_run_around_it(body, response)
         elif request.url.path.endswith(RESPONSES) and request.method == "POST":
             response = self._answer_responses(request, options)
         else:
@@ -130,6 +133,7 @@ class _GuardedHttp(httpx2.Client):
             response = self._send_once(_like(request, request.url, body), options, body)
             with suppress(ValueError, httpx2.ResponseNotRead):
                 FUSE.charge(billed_tokens(response.json()))
+            self._tell_the_run_around_it(body, response)
             return response
 
         def to_chat(body: Body) -> httpx2.Response:
@@ -141,6 +145,12 @@ class _GuardedHttp(httpx2.Client):
         if provider_at(self._provider.address) == "openai":
             return to_responses(json.loads(request.content))
         return relay(json.loads(request.content), to_chat, to_responses)
+
+    def _tell_the_run_around_it(self, body: Body, response: httpx2.Response) -> None:
+        """A tool or a `prepare_step` may send a request itself, and the budget must see that."""
+        if response.is_success:
+            source = provider_at(self._provider.address)
+            report(DirectRequest(str(body.get("model")), source, _usage_of(body, response)))
 
     def _send_to_route(
         self, chat: httpx2.Request, options: dict[str, Any], route: str, body: Body
@@ -209,3 +219,14 @@ def _like(request: httpx2.Request, url: httpx2.URL, body: Body | None) -> httpx2
     return httpx2.Request(
         "POST", url, headers=headers, content=content, extensions=request.extensions
     )
+
+
+def _usage_of(body: Body, response: httpx2.Response) -> Usage:
+    """A stream has not been read yet, so its tokens are estimated, as for the fuse."""
+    with suppress(ValueError, httpx2.ResponseNotRead):
+        match response.json():
+            case {"usage": {"prompt_tokens": int(read), "completion_tokens": int(written)}}:
+                return Usage(read, written)
+            case {"usage": {"input_tokens": int(read), "output_tokens": int(written)}}:
+                return Usage(read, written)
+    return Usage(count_text(json.dumps(body)), UNCOUNTED_REPLY_TOKENS, estimated=True)

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from math import log
 from pathlib import Path
 
+from course_lib.normalising import normalised, normalised_pieces
 from course_lib.research.document import Document
 from course_lib.research.documents import read_folder
 from course_lib.research.full_text import FullTextIndex, Passage
-from course_lib.research.normalising import normalised, normalised_pieces
 from course_lib.research.parts import page_and_number, part_url, split
 from course_lib.research.search_words import folded, fragments_of, search_words
 from course_lib.research.web import MAX_RESULTS, SearchResult, WebError

@@ -6,7 +6,7 @@ import warnings
 from threading import Event
 
 import pytest
-from support import always, user
+from support import always, completion, user
 
 from course_lib import (
     FakeModel,
@@ -16,6 +16,7 @@ from course_lib import (
     Usage,
     cost_of,
     get_client,
+    get_model,
     keep_last,
     load_run,
     replay,
@@ -244,6 +245,24 @@ def test_the_budget_sees_every_token_once(spend, place, tmp_path):
     assert cost_of(run.steps, {"<lambda>": (1, 1)}) == pytest.approx(total / 1e6)
     run.save(tmp_path / "run.json")
     assert str(load_run(tmp_path / "run.json")) == str(run)
+
+
+@pytest.mark.parametrize("route", ["chat", "responses", "agent"])
+def test_the_budget_sees_a_request_to_a_real_server_once(real, route):
+    usage = {"prompt_tokens": 900, "completion_tokens": 100, "total_tokens": 1_000}
+    real.answer = lambda request: completion({"content": "A summary."}, usage=usage)
+
+    def summarise(context):
+        if route == "chat":
+            get_client().chat.completions.create(model="small", messages=[user("Summarise.")])
+        elif route == "responses":
+            get_client().responses.create(model="small", input="Summarise.")
+        else:
+            ToolLoopAgent(get_model()).generate("Summarise.")
+
+    run = ToolLoopAgent(get_model(), prepare_step=summarise, token_budget=1_500).generate("Go")
+    assert run.usage == Usage(1_800, 200)
+    assert run.stop_reason == "token_budget"
 
 
 def test_a_sub_agent_that_pauses_or_whose_tool_raises_counts_once():

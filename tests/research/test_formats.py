@@ -303,3 +303,15 @@ def test_on_the_site_a_deck_is_skipped_with_the_true_reason(tmp_path, monkeypatc
     monkeypatch.setattr(sys, "meta_path", [OnImport({}), *sys.meta_path])
     skipped = world_with(tmp_path, "b.md", "Text.").skipped
     assert "only in an installed copy" in skipped["a.pptx"]
+
+
+@pytest.mark.parametrize(
+    ("written", "word"),
+    [("de-\nposit", "deposit"), ("\ufb01ne", "fine")],
+    ids=["broken", "ligature"],
+)
+def test_the_fake_finds_a_word_that_typesetting_changed(tmp_path, written, word):
+    (tmp_path / "rules.txt").write_text(f"The {written} is 50 euros.", encoding="utf-8")
+    world = folder_world(tmp_path)
+    run = research_agent(get_model(), world).generate(f"How much is the {word}?")
+    assert f'"The {word} is 50 euros."' in world.report_of(run)["summary"]

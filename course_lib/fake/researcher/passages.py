@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from course_lib.normalising import normalised
+
 SENTENCES_A_PASSAGE = 3
 MIN_SENTENCE_CHARACTERS = 4
 MAX_SENTENCE_CHARACTERS = 599
@@ -48,7 +50,7 @@ class Page:
     def read_from(cls, url: str, text: str) -> "Page":
         heading = re.match(r"#+ *(.*)", text.strip())
         title = heading[1].strip() if heading else url
-        return cls(url, title, text)
+        return cls(url, title, normalised(text))
 
     @property
     def site(self) -> str:

@@ -101,7 +101,8 @@ class Upload:
         if their_maximum and their_maximum > our_maximum and not may_fill_the_rest:
             warnings.append(
                 f"The column is out of {their_maximum:g}, but the marks are out of "
-                f"{our_maximum:g}. Change the maximum on the platform, or set `scale` in class.toml."
+                f"{our_maximum:g}. Change the maximum on the platform, or set a scale "
+                "in class.toml."
             )
         return warnings
 
