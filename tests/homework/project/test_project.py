@@ -18,7 +18,7 @@ from course_lib import FakeModel, load_run, tool_call
 from course_lib.homework.case_runner import judge
 from course_lib.homework.catalogue import exercises_in
 from course_lib.homework.submitting import make_submission
-from course_lib.research import formats
+from course_lib.research.formats import pdf
 from course_lib.teacher.grading.batch import grade
 
 HANDED_OUT = "".join(notebook("project")["cells"][0]["source"])
@@ -200,14 +200,14 @@ def test_an_unusable_saved_run_is_refused(spoil, words):
 
 def test_a_pdf_is_read_once_in_all_the_checks(monkeypatch):
     read = []
-    real = formats._pages_of_pdf
+    real = pdf._content_of
 
-    def pages_of_pdf(path):
+    def content_of(path):
         read.append(path.name)
         return real(path)
 
-    monkeypatch.setattr(formats, "_pages_of_known_pdfs", {})
-    monkeypatch.setattr(formats, "_pages_of_pdf", pages_of_pdf)
+    monkeypatch.setattr(pdf, "_known_pdfs", {})
+    monkeypatch.setattr(pdf, "_content_of", content_of)
     assert failed(played_and_saved("an answer in text, from files")) == {}
     assert sorted(read) == ["minutes.pdf", "scanned_letter.pdf"]
 
