@@ -154,7 +154,7 @@ def as_dict(arguments: BaseModel) -> dict[str, Any]:
 
 def as_keywords(arguments: BaseModel) -> dict[str, Any]:
     """Like `as_dict`, but nested pydantic models stay models, as the function's hints ask."""
-    return {name.removeprefix(_FIELD_PREFIX): value for name, value in arguments}
+    return {name.removeprefix(_FIELD_PREFIX): value for name, value in vars(arguments).items()}
 
 
 def _is_finite(value: object) -> bool:

@@ -1,14 +1,16 @@
 """Runs async functions and generators to their end, so that the loop itself needs no `await`."""
 
-import asyncio
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Coroutine, Iterator
 from functools import cache
 from itertools import islice
 from threading import Thread
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from course_lib.browser import IN_BROWSER
+
+if TYPE_CHECKING:
+    import asyncio  # It is slow to import, and most programs have no async tool.
 
 MAX_ITEMS = 100_000  # from a generator, which may be endless
 
@@ -46,6 +48,8 @@ def leave_event_loop() -> None:
 
 
 def _result_of(work: Coroutine[Any, Any, Any]) -> Any:
+    import asyncio
+
     if IN_BROWSER:
         from pyodide.ffi import run_sync
 
@@ -58,7 +62,9 @@ def _result_of(work: Coroutine[Any, Any, Any]) -> Any:
 
 
 @cache
-def _event_loop() -> asyncio.AbstractEventLoop:
+def _event_loop() -> "asyncio.AbstractEventLoop":
+    import asyncio
+
     # A kernel's own loop is busy with the cell. One lasting loop lets a tool keep its connections.
     loop = asyncio.new_event_loop()
     Thread(target=loop.run_forever, daemon=True).start()

@@ -95,14 +95,13 @@ class ToolLoopAgent:
 
     def _stop_after_tools(self, run: Run) -> None:
         step = run.steps[-1]
-        done_calls = [result for result in step.tool_results if result.status == "done"]
         if run.stop_reason:
             run.settle_calls()
         elif step.unanswered_calls:
             run.end("needs_approval")
-        elif done_calls:
+        elif done := step.done_result:
             run.end("done")
-            if note := self._toolbox.unused_code_note(done_calls[0].name):
+            if note := self._toolbox.unused_code_note(done.name):
                 step.notes.append(note)
         else:
             self._stop_if_a_condition_holds(run)

@@ -34,19 +34,20 @@ class StepOverrides:
             raise TypeError("StepOverrides needs `messages` as a list of message dicts.")
 
 
+_NO_CHANGES = StepOverrides()
 PrepareStep = Callable[[StepContext], StepOverrides | None]
 
 
 def overrides_for(run: Run, prepare_step: PrepareStep | None) -> StepOverrides:
     if prepare_step is None:
-        return StepOverrides()
+        return _NO_CHANGES
     context = StepContext(len(run.steps), list(run.messages), list(run.steps))
     overrides = collect_in(run.spent_inside, prepare_step, context)
     if not isinstance(overrides, StepOverrides | None):
         raise TypeError(
             f"prepare_step must return StepOverrides(...) or None, not {overrides!r:.80}."
         )
-    return overrides or StepOverrides()
+    return overrides or _NO_CHANGES
 
 
 def check_model(model: object) -> None:

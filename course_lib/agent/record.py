@@ -86,8 +86,17 @@ class StepRecord:
         return [(call, results.get(call.id)) for call in self.tool_calls]
 
     @property
+    def done_result(self) -> ToolResult | None:
+        """The result of the first valid call to a done tool."""
+        for result in self.tool_results:
+            if result.status == "done":
+                return result
+        return None
+
+    @property
     def unanswered_calls(self) -> list[ToolCall]:
-        return [call for call, result in self.calls_with_results if result is None]
+        answered = {result.call_id for result in self.tool_results}
+        return [call for call in self.tool_calls if call.id not in answered]
 
 
 @dataclass(repr=False, eq=False)
@@ -114,9 +123,8 @@ class RunRecord:
     @property
     def output(self) -> dict[str, Any] | None:
         """The arguments of the done tool, if the run ended with one."""
-        if self.stop_reason != "done":
-            return None
-        return dict(next(r.output for r in self.steps[-1].tool_results if r.status == "done"))
+        done = self.steps[-1].done_result if self.stop_reason == "done" else None
+        return dict(done.output) if done else None
 
     @property
     def pending(self) -> list[ToolCall]:

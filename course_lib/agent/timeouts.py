@@ -1,6 +1,5 @@
 """Runs a tool for at most its `timeout`."""
 
-import asyncio
 import inspect
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -33,6 +32,8 @@ def call_within(seconds: float, function: Callable[..., Any], arguments: dict[st
 
 
 def _call_async(seconds: float, work: Any) -> Any:
+    import asyncio  # slow to import
+
     async def limited() -> tuple[bool, Any]:
         try:
             async with asyncio.timeout(seconds) as limit:
