@@ -23,6 +23,15 @@ def test_a_report_comes_back_as_it_was_saved(database_url):
     assert store.get(99) is store.get(10**30) is store.get(-1) is None
 
 
+def test_the_pages_of_a_source_come_back_with_their_own_report_only(database_url):
+    pages = {"manual.pdf#27": "page 36"}
+    before = ReportStore().save("q", "s", ["a"])
+    with_pages = ReportStore().save("q", "s", list(pages), pages)
+    after = ReportStore().save("q", "s", ["a"])
+    saved = {report["id"]: report.get("pages") for report in ReportStore().latest()}
+    assert saved == {before: None, with_pages: pages, after: None}
+
+
 def test_several_kernels_save_at_once_into_a_new_database(database_url):
     code = (
         "import sys; from course_lib.research import ReportStore; print(flush=True); input()\n"
