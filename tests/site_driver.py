@@ -81,7 +81,14 @@ class Site(Lab):
     def run(self, source):
         """Run this in a new last cell, and give what it shows."""
         self._add(source)
-        self.command("notebook:run-cell")
+        # One script selects and runs. Between two, a closing input box can select another cell.
+        self.page.evaluate(
+            """async () => {
+                const notebook = jupyterapp.shell.currentWidget.content;
+                notebook.activeCellIndex = notebook.widgets.length - 1;
+                await jupyterapp.commands.execute("notebook:run-cell");
+            }"""
+        )
         return shown_by(self.cells()[-1])
 
     def start(self, source):
