@@ -51,20 +51,27 @@ class Parameters:
                 "make or look up the object inside the tool."
             ) from None
         del self.schema["title"]
+        self._validator = self._model.__pydantic_validator__  # quicker than `model_validate`
 
     def validate(self, text: str) -> BaseModel:
         given = self._parsed(text)
         try:
-            arguments = self._model.model_validate(given, extra="forbid")
+            arguments: BaseModel = self._validator.validate_python(given, extra="forbid")
         except ValidationError as error:
             given = self._with_clear_mistakes_fixed(given, error)
             arguments = self._validated(given)
+        for value in vars(arguments).values():
+            if not isinstance(value, str):  # Only text is sure to hold no number.
+                self._check_numbers(arguments, given)
+                break
+        return arguments
+
+    def _check_numbers(self, arguments: BaseModel, given: dict[str, Any]) -> None:
         for name, value in as_dict(arguments).items():
             if not _is_finite(value):
                 raise self._invalid([f"{name}: NaN and infinity are not allowed"])
             if isinstance(given.get(name), bool) and not isinstance(value, bool):
                 raise self._invalid([f"{name}: true and false are not numbers"])
-        return arguments
 
     def _parsed(self, text: str) -> dict[str, Any]:
         try:

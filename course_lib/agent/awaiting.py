@@ -17,7 +17,7 @@ MAX_ITEMS = 100_000  # from a generator, which may be endless
 
 def finished(output: Any) -> Any:
     """The result of an async function, or a generator's items as a list. Others are unchanged."""
-    if isinstance(output, str | int):  # by far the most usual, and the checks below are slow
+    if isinstance(output, (str, int)):  # by far the most usual, and the checks below are slow
         return output
     while inspect.isawaitable(output) or isinstance(output, AsyncIterator):
         output = _result_of(awaited(output))

@@ -95,6 +95,8 @@ class StepRecord:
 
     @property
     def unanswered_calls(self) -> list[ToolCall]:
+        if len(self.tool_results) == len(self.tool_calls):
+            return []
         answered = {result.call_id for result in self.tool_results}
         return [call for call in self.tool_calls if call.id not in answered]
 

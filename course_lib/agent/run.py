@@ -82,10 +82,11 @@ class Run(RunRecord):
         return step
 
     def add_result(self, result: ToolResult) -> None:
-        self.steps[-1].tool_results.append(result)
-        if result.sub_run:
-            self.steps[-1].tokens_so_far += result.sub_run.usage.total_tokens
-        self.add_side_runs(returned=result.sub_run)
+        step, sub_run = self.steps[-1], result.sub_run
+        step.tool_results.append(result)
+        if sub_run:
+            step.tokens_so_far += sub_run.usage.total_tokens
+        self.add_side_runs(returned=sub_run)
 
     def add_side_runs(self, returned: RunRecord | None = None) -> None:
         """Count in the newest step what the user's own code has spent on models meanwhile."""

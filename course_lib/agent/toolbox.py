@@ -35,6 +35,7 @@ class Toolbox:
                 raise ValueError(f"Two tools are named {entry.name!r}. Rename or remove one.")
             self._tools[entry.name] = entry
         self.names = list(self._tools)
+        self._all_schemas = [entry.schema for entry in self._tools.values()]
         self.done_tools = [name for name, entry in self._tools.items() if not entry.execute]
 
     def unused_code_note(self, name: str) -> str:
@@ -61,6 +62,8 @@ class Toolbox:
 
     def offer(self, active: Sequence[str] | None, tool_choice: str) -> list[ToolSchema]:
         """The schemas of the active tools, after a check that `tool_choice` can be obeyed."""
+        if active is None and tool_choice == "auto":
+            return list(self._all_schemas)
         self.check_names(active, tool_choice)
         names = [name for name in self._tools if active is None or name in active]
         if tool_choice not in (*TOOL_CHOICE_MODES, *names):

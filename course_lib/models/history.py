@@ -8,6 +8,8 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from pydantic_core import from_json
+
 from course_lib.models.spending import collect_in
 from course_lib.models.types import Message, Model, Reply, Request, ToolCall, as_reply
 
@@ -37,6 +39,8 @@ def as_dicts(messages: Sequence[Any]) -> list[Message]:
 def text_of(message: Message) -> str:
     """A message's text, whether its content is a string or a list of parts."""
     content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
     if isinstance(content, list):
         return "".join(_text_of_part(part) for part in content)
     return str(content)
@@ -59,6 +63,10 @@ _STRICT_JSON = json.JSONDecoder(parse_constant=_refuse_constant)
 
 def parse_json(text: str) -> Any:
     """JSON as servers read it: Python alone would also accept NaN and Infinity."""
+    try:
+        return from_json(text, allow_inf_nan=False)
+    except (ValueError, TypeError):
+        pass  # Python's slower reader also takes half an emoji, and its errors are clearer.
     try:
         return _STRICT_JSON.decode(text)
     except RecursionError:
@@ -121,9 +129,15 @@ def call_ids(messages: Sequence[Message]) -> list[str]:
 def with_unique_ids(reply: Reply, earlier_ids: Sequence[str]) -> Reply:
     """Give a new id to each call whose id is empty or taken."""
     taken = set(earlier_ids)
-    usable_ids = {call.id for call in reply.tool_calls if call.id and call.id not in taken}
-    if len(usable_ids) == len(reply.tool_calls):
-        return reply
+    for call in reply.tool_calls:
+        if not call.id or call.id in taken:
+            return _with_new_ids(reply, earlier_ids)
+        taken.add(call.id)
+    return reply
+
+
+def _with_new_ids(reply: Reply, earlier_ids: Sequence[str]) -> Reply:
+    taken = set(earlier_ids)
     # Counting on from the newest id keeps ids apart when older calls were trimmed away.
     newest = earlier_ids[-1].removeprefix("call_") if earlier_ids else ""
     start = int(newest) if newest.isdecimal() and len(newest) < 9 else len(earlier_ids)

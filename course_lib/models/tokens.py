@@ -20,7 +20,8 @@ def count_messages(messages: Iterable[Message]) -> int:
     for message in messages:
         total += TOKENS_AROUND_A_MESSAGE + count_text(text_of(message))
         for call in message.get("tool_calls") or ():
-            total += count_text(call["function"]["name"] + call["function"]["arguments"])
+            function = call["function"]
+            total += count_text(function["name"] + function["arguments"])
     return total
 
 

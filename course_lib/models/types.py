@@ -85,8 +85,8 @@ class Reply:
     def __post_init__(self) -> None:
         if not (
             isinstance(self.text, str)
-            and isinstance(self.tool_calls, list | tuple)
-            and isinstance(self.usage, Usage | None)
+            and isinstance(self.tool_calls, (list, tuple))
+            and (self.usage is None or isinstance(self.usage, Usage))
         ):
             raise TypeError(
                 "A Reply takes text, a list of calls and a Usage, as in "
@@ -116,16 +116,15 @@ class Request:
 
     def is_obeyed_by(self, reply: Reply) -> bool:
         """Does the reply keep to `tool_choice`?"""
-        called = [call.name for call in reply.tool_calls]
         match self.tool_choice:
             case "auto":
                 return True
             case "required":
-                return bool(called)
+                return bool(reply.tool_calls)
             case "none":
-                return not called
+                return not reply.tool_calls
             case name:
-                return name in called
+                return any(call.name == name for call in reply.tool_calls)
 
 
 ReplyLike = Reply | str | ToolCall | list[ToolCall]
