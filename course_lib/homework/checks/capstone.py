@@ -7,6 +7,7 @@ from typing import Any
 from course_lib.agent.log import ending_log
 from course_lib.agent.loop import ToolLoopAgent
 from course_lib.agent.run import Run
+from course_lib.agent.tools import tool
 from course_lib.homework.agent_md import listed_tools, sections_of_agent_md, whole_logs
 from course_lib.homework.exercise import Sheet, Wrong, demand, demand_type, expect
 from course_lib.homework.toolkit.actor import (
@@ -213,6 +214,16 @@ def prepare_step(prepare: Any, *, script: list[str], stages: str) -> None:
             demand_no_change(overrides, number, usual_choice="required")
 
 
+@tool
+def open_page(url: str) -> Any:
+    return read_page(url)
+
+
+@tool
+def find_pages(word: str) -> list[str]:
+    return [word]
+
+
 @sheet.exercise(
     needs="no_progress",
     points=5,
@@ -264,12 +275,6 @@ def prepare_step(prepare: Any, *, script: list[str], stages: str) -> None:
     },
 )
 def stop_condition(no_progress: Any, *, script: list[str], stop: int | None) -> None:
-    def open_page(url: str) -> Any:
-        return read_page(url)
-
-    def find_pages(word: str) -> list[str]:
-        return [word]
-
     run = played(script, tools=[*TOOLS, open_page, find_pages])
 
     def early(steps: int) -> str:

@@ -75,6 +75,7 @@ def _guarded_environment(folder: Path) -> dict[str, str]:
         "PYTHONUSERBASE": site.getuserbase(),  # Packages may be in the real home folder.
         IGNORE_DOTENV: "1",
         "MPLBACKEND": "Agg",
+        "PYDANTIC_DISABLE_PLUGINS": "__all__",  # To find them, it reads every installed package.
         "COURSE_DATABASE_URL": f"sqlite:///{folder / guard.OWN_FOLDER / 'reports.db'}",
     }
 

@@ -6,6 +6,7 @@ killed, the supervisor knows what was running, and keeps all that had finished.
 
 import ast
 import builtins
+import gc
 import linecache
 import os
 import shutil
@@ -13,13 +14,14 @@ import sys
 from contextlib import chdir
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TextIO
 
 from course_lib import homework
 from course_lib.browser import NotInBrowser
 from course_lib.homework.case_runner import Namespace, Outcome, judge
-from course_lib.homework.catalogue import find, use_own_checks
+from course_lib.homework.catalogue import built_in, find, use_own_checks
 from course_lib.homework.exercise import Cases
 from course_lib.homework.marking.events import (
     Began,
@@ -203,6 +205,15 @@ def run_here(folder: Path) -> None:
         do_job(folder)
 
 
+def _load_libraries() -> None:
+    """Import what the checks need. It stays to the end, so the garbage collector can skip it."""
+    gc.disable()
+    import_module("openai.resources.chat")
+    built_in()
+    gc.freeze()
+    gc.enable()  # The student's garbage must not count against the memory limit.
+
+
 def main(folder: str, supervisor_id: str, seconds_in_all: str) -> None:
     from course_lib.homework.marking.lifeline import die_with  # A browser has no psutil.
 
@@ -210,6 +221,7 @@ def main(folder: str, supervisor_id: str, seconds_in_all: str) -> None:
     if not getattr(guard, "IS_ON", False):
         sys.exit("The guard is not on, so no code was run.")
     die_with(int(supervisor_id), float(seconds_in_all))
+    _load_libraries()
     do_job(Path(folder))
     os._exit(0)  # A thread that the student left running must not keep us alive.
 
