@@ -47,8 +47,12 @@ class Sheet:
         self.notebook = notebook
         self.exercises: list[Exercise] = []
 
+    def add(self, exercise: Exercise) -> None:
+        self.exercises.append(exercise)
+
     def exercise(
         self,
+        name: str = "",
         *,
         needs: str,
         points: int,
@@ -57,11 +61,11 @@ class Sheet:
         bonus: bool = False,
         seconds: float | None = None,
     ) -> Callable[[Judge], Judge]:
-        """Register a judge. Its name is the exercise's id; `needs` lists names, space-separated."""
+        """Register a judge, under `name` or else its own. `needs` lists names, space-separated."""
 
         def register(judge: Judge) -> Judge:
             exercise = Exercise(
-                id=judge.__name__,
+                id=name or judge.__name__,
                 notebook=self.notebook,
                 needs=needs.split(),
                 points=points,
@@ -71,7 +75,7 @@ class Sheet:
                 is_bonus=bonus,
                 seconds=seconds,
             )
-            self.exercises.append(exercise)
+            self.add(exercise)
             return judge
 
         return register

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from course_lib.homework import catalogue
-from course_lib.homework.exercise import Cases, Exercise, Judge, demand, expect
+from course_lib.homework.exercise import Cases, Exercise, Judge, Sheet, demand, expect
 from course_lib.homework.toolkit.actor import Actor, played
 from course_lib.homework.toolkit.messages import history
 from course_lib.homework.toolkit.overrides import overrides_along
@@ -22,6 +22,13 @@ __all__ = [
 ]
 
 
+class _OwnSheet(Sheet):
+    """The catalogue finds only the sheets in `checks/`, so this one hands its exercises over."""
+
+    def add(self, exercise: Exercise) -> None:
+        catalogue.add(exercise)
+
+
 def exercise(
     name: str, *, needs: str, points: int, hints: Sequence[str], cases: Cases, bonus: bool = False
 ) -> Callable[[Judge], Judge]:
@@ -29,22 +36,8 @@ def exercise(
     problem = _problem_with(name, needs, points, hints, cases)
     if problem:
         raise ValueError(f"The exercise {name!r}: {problem}")
-
-    def register(judge: Judge) -> Judge:
-        added = Exercise(
-            id=name,
-            notebook="",  # The catalogue fills this in when it loads the notebook's checks.
-            needs=needs.split(),
-            points=points,
-            hints=hints,
-            cases=cases,
-            judge=judge,
-            is_bonus=bonus,
-        )
-        catalogue.add(added)
-        return judge
-
-    return register
+    sheet = _OwnSheet(notebook="")  # The catalogue fills it in when it loads the notebook's checks.
+    return sheet.exercise(name, needs=needs, points=points, hints=hints, cases=cases, bonus=bonus)
 
 
 def _problem_with(name: str, needs: object, points: object, hints: object, cases: object) -> str:
