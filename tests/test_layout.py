@@ -14,7 +14,7 @@ LAYERS = [
     {"config"},
     {"models", "extras"},
     {"agent", "wire"},
-    {"providers", "invoices", "research"},
+    {"providers", "invoices", "research", "coding"},
     {"fake", "views"},
     {"model_choice"},
     {"homework", "doctor"},

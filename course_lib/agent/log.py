@@ -6,10 +6,11 @@ from textwrap import indent
 from course_lib.agent.record import MAX_RESULT_CHARACTERS, RunRecord, StepRecord, ToolResult
 from course_lib.agent.written_calls import has_a_written_call
 from course_lib.config.keys import hide_keys
-from course_lib.models.history import calls_in, parse_json, text_of
+from course_lib.models.history import calls_in, literal, parse_json, text_of
 from course_lib.models.types import Message, ToolCall
 
 LINE_WIDTH = 110
+MAX_CODE_LINES = 40
 ONLY_TEXT = "That looks like a tool call, but it is only text. Text is never run."
 
 _ENDINGS = {
@@ -74,6 +75,28 @@ def call_text(call: ToolCall) -> str:
     return f"{call.name}({arguments})"
 
 
+def code_in(call: ToolCall) -> str:
+    """The call's code, if that is its only argument. Code is easier to read in its own lines."""
+    match literal(call.arguments):
+        case {"code": str(code), **others} if "\n" in code and not others:
+            return code
+    return ""
+
+
+def call_with_its_code(call: ToolCall) -> str:
+    code = code_in(call)
+    return f"{call.name}, with this code:\n{code}" if code else call_text(call)
+
+
+def _in_lines(text: str) -> str:
+    """Several lines for a log, each after the first indented to stand under it."""
+    lines = printable(text[: MAX_CODE_LINES * 200]).splitlines()
+    shown = [line[:200] for line in lines[:MAX_CODE_LINES]]
+    if "\n".join(shown) != printable(text[: MAX_CODE_LINES * 201]).rstrip("\n"):
+        shown.append("[This log leaves out a part.]")
+    return "\n         ".join(shown)
+
+
 def message_text(message: Message) -> str:
     parts = [call_text(call) for call in calls_in(message)]
     if text := text_of(message):
@@ -113,10 +136,11 @@ def step_log(step: StepRecord) -> str:
         lines.append(f"  loop   {ONLY_TEXT}")
     for call, result in step.calls_with_results:
         actor = "tool" if result and result.status in ("ok", "failed") else "loop"
-        lines.append(f"  calls  {one_line(call_text(call))}")
+        shown = _in_lines if code_in(call) else one_line
+        lines.append(f"  calls  {shown(call_with_its_code(call))}")
         if result and result.sub_run:
             lines.append(indent(run_log(result.sub_run), "       | "))
-        lines.append(f"  {actor}   {one_line(result.content) if result else 'Waits for approval.'}")
+        lines.append(f"  {actor}   {shown(result.content) if result else 'Waits for approval.'}")
         if result and cut_note(result):
             lines.append(f"  loop   {cut_note(result)}")
     return "\n".join(lines)

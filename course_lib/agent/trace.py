@@ -7,6 +7,7 @@ from course_lib.agent import log
 from course_lib.agent.markup import (
     AMBER,
     BLUE,
+    FOLD_AFTER,
     GREEN,
     GREY,
     RED,
@@ -25,6 +26,7 @@ MAX_OPEN_CARDS = 16
 MAX_CARDS = 200
 MAX_MESSAGES_LISTED = 40
 ANSWER_FOLD_AFTER = 1_500
+CODE_FOLD_AFTER = 1_500
 
 _RESULT_LABELS = {
     "ok": ("tool", GREEN),
@@ -86,16 +88,19 @@ def _step_card(step: StepRecord) -> str:
     if log.looks_like_a_call(step):
         html += row("loop", AMBER, log.ONLY_TEXT)
     for call, result in step.calls_with_results:
-        html += row("calls", BLUE, text(log.call_text(call), code=True))
-        html += _result_row(result)
+        fold_after = CODE_FOLD_AFTER if log.code_in(call) else FOLD_AFTER
+        shown = text(log.call_with_its_code(call), code=True, fold_after=fold_after)
+        html += row("calls", BLUE, shown)
+        html += _result_row(result, fold_after)
     return card(html + _shown(step.request), BLUE)
 
 
-def _result_row(result: ToolResult | None) -> str:
+def _result_row(result: ToolResult | None, fold_after: int) -> str:
     if result is None:
         return row("loop", AMBER, "Waits for approval.")
     label, colour = _RESULT_LABELS[result.status]
-    html = row(label, colour, text(result.error or result.content, code=result.status == "ok"))
+    content = result.error or result.content
+    html = row(label, colour, text(content, code=result.status == "ok", fold_after=fold_after))
     if note := log.cut_note(result):
         html += row("loop", AMBER, note)
     if result.sub_run:
