@@ -41,14 +41,16 @@ def report(findings: Iterable[Finding]) -> None:
 @contextmanager
 def errors_as_messages() -> Iterator[None]:
     """Our errors say what to do next. A traceback would only hide that."""
-    from openai import OpenAIError
-
     try:
         yield
     except typer.Exit:  # It is a RuntimeError too.
         raise
-    except (ValueError, RuntimeError, OSError, OpenAIError, Expected) as error:
-        fail(str(error))
+    except Exception as error:
+        from openai import OpenAIError  # It is slow to import, and most commands never need it.
+
+        if isinstance(error, ValueError | RuntimeError | OSError | OpenAIError | Expected):
+            fail(str(error))
+        raise
 
 
 @contextmanager

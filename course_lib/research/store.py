@@ -66,6 +66,7 @@ class ReportStore:
         """An empty store that is deleted when you are done with it."""
         folder = tempfile.mkdtemp(prefix="course-reports-")
         store = cls(_sqlite(Path(folder) / "reports.db"))
+        sql.event.listen(store._engine, "connect", _do_not_wait_for_the_disk)
         weakref.finalize(store, shutil.rmtree, folder, ignore_errors=True)
         return store
 
@@ -186,6 +187,10 @@ def engine_for(address: str | sql.URL) -> sql.Engine:
     if backend in ("postgres", "postgresql") and not password_runs_into_host:
         return _postgres_engine(url)
     raise SettingsError(_WRONG_URL)
+
+
+def _do_not_wait_for_the_disk(connection: Any, record: object) -> None:
+    connection.execute("PRAGMA synchronous = OFF")  # Only for reports that need not outlast a crash
 
 
 def _postgres_engine(url: sql.URL) -> sql.Engine:

@@ -117,7 +117,7 @@ class _Watcher:
         memory = sum(process.memory_info().rss for process in processes)
         if memory > self._limits.memory_mb * _MEGABYTE:
             return Stop(f"used over {self._limits.memory_mb:,} MB of memory")
-        written = sum(path.stat().st_size for path in self._folder.rglob("*"))
+        written = sum(path.lstat().st_size for path in self._folder.rglob("*"))
         if written > self._limits.output_mb * _MEGABYTE:
             return Stop(f"wrote over {self._limits.output_mb:,} MB of files")
         return None
