@@ -23,8 +23,9 @@ Rows = list[dict[str, str]]
 def read_rows(path: Path) -> Rows:
     """The rows of a CSV file, also as a spreadsheet saves it: with semicolons or empty rows."""
     text = read_text(path)
-    first_line = text.strip().partition("\n")[0]
-    separator = max(",;\t", key=first_line.count)
+    lines = text.strip().splitlines()[:5]
+    lines_with = {sign: sum(sign in line for line in lines) for sign in ";\t,"}
+    separator = max(lines_with, key=lambda sign: lines_with[sign])  # the one that most lines have
     table = [row for row in csv.reader(io.StringIO(text), delimiter=separator) if any(row)]
     if len(table) < 2:
         raise ValueError(f"{path.name} needs a line of column names, and at least one row.")

@@ -29,12 +29,12 @@ def todo_list(items: list[str]) -> tuple[Tool, Callable[[], str]]:
     return tick_off, as_text
 
 
-def summarise(model: Model, goal: str, summary: str, messages: list[Message]) -> str:
-    """A new summary, from the old one and the tool results in these messages."""
+def summarise(model: Model, goal: str, messages: list[Message]) -> str:
+    """What the tool results in these messages say about the goal."""
     results = "\n".join(m["content"] for m in messages if m["role"] == "tool")
     run = ToolLoopAgent(model).generate(
-        f"{summary}\n{results}\n\nSummarise the text above in at most 40 words. "
-        f"Keep every fact that is needed for this task: {goal}".lstrip()
+        f"{results}\n\nThe task is: {goal}\n"
+        "In one short sentence, write down only what the text above says about this task."
     )
     if run.stop_reason != "answered" or not run.text.strip():
         raise RuntimeError(f"No summary was written. That run ended as {run.stop_reason}.")
@@ -52,9 +52,9 @@ def summarising(model: Model, max_characters: int) -> Callable[[list[Message]], 
         newest_turn = max(index for index, m in enumerate(messages) if m["role"] != "tool")
         older = messages[covered:newest_turn]
         if sum(len(m["content"] or "") for m in older) > max_characters:
-            summary = summarise(model, goal, summary, older)
+            summary += f"\n{summarise(model, goal, older)}"
             covered = newest_turn
-        start = f"{goal}\n\nFound so far: {summary}" if summary else goal
+        start = f"{goal}\n\nFound so far:{summary}" if summary else goal
         return [{"role": "user", "content": start}, *messages[covered:]]
 
     return shortened

@@ -74,7 +74,7 @@ class Sandbox:
         return text.replace(_KEEP, "") + _remark_on(message)
 
     def _too_slow(self) -> str:
-        return f"TimeoutError: The code was stopped after {self._limits.seconds:g} seconds."
+        return f"TimeoutError: The code was stopped after {self._limits.seconds:g} s."
 
 
 def _remark_on(message: str) -> str:

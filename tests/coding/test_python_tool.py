@@ -85,7 +85,7 @@ def test_it_reaches_nothing_outside_the_copy(folder):
 @pytest.mark.parametrize(
     ("code", "error"),
     [
-        ("while True: pass", "TimeoutError: The code was stopped after 0.2 seconds."),
+        ("while True: pass", "TimeoutError: The code was stopped after 0.2 s."),
         ("import time\ntime.sleep(60)", "TimeoutError"),
         ("'a' * 10**10", "It may use 500 MB"),
         ("['a' * 10**6] * 10**4", "MemoryError"),  # small in memory, and huge as text

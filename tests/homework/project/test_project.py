@@ -1,4 +1,4 @@
-"""The open project's checks, on three unlike projects that grow from its own starters."""
+"""The open project's checks, on unlike projects that grow from its own starters."""
 
 import json
 import re
@@ -23,6 +23,33 @@ from course_lib.teacher.grading.batch import grade
 
 HANDED_OUT = "".join(notebook("project")["cells"][0]["source"])
 PRICES, MEDIAN, DOCUMENTS = re.findall(r"(?s)```python\n(.*?)```", HANDED_OUT)
+# Projects that grew from an earlier starter use exec, and must keep their marks.
+RELEASED_MEDIAN = r'''
+program = {"code": "def median(numbers):\n    return numbers[len(numbers) // 2]"}
+examples = [([1, 2, 3], 2), ([3, 1, 2], 2), ([1, 2, 3, 4], 2.5)]
+
+
+@tool
+def read_code() -> str:
+    """Show the function."""
+    return program["code"]
+
+
+@tool
+def write_code(code: str) -> str:
+    """Replace the whole function."""
+    program["code"] = code
+    return "Written. Now run the tests."
+
+
+@tool(needs_approval=True)
+def run_tests() -> list[str]:
+    """Run the function on some examples, and list those that fail."""
+    names = {}
+    exec(program["code"], names)
+    results = [(given, names["median"](list(given)), right) for given, right in examples]
+    return [f"median({given}) is {got}" for given, got, right in results if got != right]
+'''
 FIXED = """def median(numbers):
     ordered = sorted(numbers)
     return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2"""
@@ -58,7 +85,7 @@ PROJECTS = {
         ("if bad_prices():", "if False:"),
     ),
     "a done tool that is offered late": Project(
-        MEDIAN,
+        RELEASED_MEDIAN,
         """
         @tool(execute=False)
         def done(summary: str): ...
@@ -79,6 +106,20 @@ PROJECTS = {
             tool_call("done", summary="Sorted first."),
         ],
         ("if not (last and", "if context.step_number < 1 and not (last and"),
+    ),
+    "code that runs in the sandbox": Project(
+        MEDIAN,
+        """
+        @tool(needs_approval=True)
+        def publish():
+            if run_tests():
+                raise ValueError("Not yet.")
+        return ToolLoopAgent(model, tools=[read_code, write_code, run_tests, publish],
+            token_budget=9_000, stop_when=[has_tool_call("publish"), step_count_is(10)])
+        """,
+        "publish",
+        [tool_call("run_tests"), tool_call("write_code", code=FIXED), tool_call("publish")],
+        ("if run_tests():", "if False:"),
     ),
     "an answer in text, from files": Project(
         DOCUMENTS,

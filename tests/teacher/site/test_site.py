@@ -26,7 +26,15 @@ pytestmark = [pytest.mark.browser, pytest.mark.xdist_group(__name__)]
 expect.set_options(timeout=30_000)
 LESSONS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 SCRATCH = "notebooks/python_primer.ipynb"  # Its cells are replaced, and it is never handed in.
-CANNOT_RUN = {"04": 1, "09": 2, "13": 1, "14": 3, "17": 7, "18": 3}  # so many cells of each
+CANNOT_RUN = {
+    "04": 1,
+    "09": 2,
+    "13": 1,
+    "14": 3,
+    "17": 7,
+    "18": 3,
+    "22": 13,
+}  # so many cells of each
 NO_PLOT = "The plot is missing because matplotlib could not be fetched"
 
 
