@@ -36,7 +36,12 @@ def read_rows(path: Path) -> Rows:
             f"The first line of {path.name} must give each column a name of its own, and every "
             "row must have that many cells. If there is a title above the names, remove it."
         )
-    return [dict(zip(columns, map(str.strip, row), strict=True)) for row in table[1:]]
+    rows = [dict(zip(columns, map(str.strip, row), strict=True)) for row in table[1:]]
+    if separator == ";":  # Where the separator is a semicolon, 12,50 means 12.50.
+        for row in rows:
+            for column, value in row.items():
+                row[column] = re.sub(r"\A(-?\d+),(\d+)\Z", r"\1.\2", value)
+    return rows
 
 
 def describe(rows: Rows) -> str:
@@ -88,7 +93,7 @@ def numbers_in(text: str) -> set[float]:
     return {float(number) for number in re.findall(r"\d+(?:\.\d+)?", without_separators)}
 
 
-def doubts_about(run: Run) -> list[str]:
+def doubts_about(run: Run, file_name: str) -> list[str]:
     """Signs that the answer was not computed from the file. It can be wrong with no sign."""
     if run.stop_reason != "answered":
         return [f"The run ended as {run.stop_reason}, with no answer."]
@@ -105,8 +110,9 @@ def doubts_about(run: Run) -> list[str]:
     questions = " ".join(m["content"] for m in run.messages if m["role"] == "user")
     unprinted = numbers_in(run.text) - numbers_in(f"{printed} {questions}")
     doubts = [f"The last code did not print {number:g}." for number in sorted(unprinted)]
-    if not python_tool()(code).error:
-        doubts.append("The code also works without the file, so it does not use the data.")
+    with_no_data = python_tool()(f"open({file_name!r}, 'w').close()\n{code}")
+    if with_no_data == printed:
+        doubts.append("The code prints the same when the file is empty.")
     return doubts
 
 
@@ -124,7 +130,7 @@ def main() -> None:
     for step in analyst.stream(given.question):
         print(step)
     assert analyst.last_run
-    for doubt in doubts_about(analyst.last_run):
+    for doubt in doubts_about(analyst.last_run, given.file.name):
         print(f"Doubt: {doubt}")
 
 

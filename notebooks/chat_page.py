@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -86,12 +87,24 @@ def ask(home: Path, agent: ToolLoopAgent, text: str) -> None:
         agent.generate([*run.messages, {"role": "user", "content": text}])
 
 
-def decide(home: Path, agent: ToolLoopAgent, position: int, approved: bool) -> None:
+def version_of(home: Path) -> str:
+    """A text that is different for each state of a user's saved run."""
+    file = home / "run.json"
+    return sha256(file.read_bytes()).hexdigest() if file.exists() else ""
+
+
+def decide(home: Path, agent: ToolLoopAgent, shown: str, approved: bool) -> None:
     run = saved_run(home)
-    if not run.pending or position != len(run.messages):
+    if not run.pending or shown != version_of(home):
         raise HTTPException(409, "That call does not wait any more. Nothing was done.")
     with paid_and_saved(home, agent, "approve" if approved else "deny", run.usage.total_tokens):
         agent.resume(run, {call.id: approved for call in run.pending})
+
+
+def new_chat(home: Path) -> None:
+    """Start an empty history. The old run is kept under another name."""
+    if (home / "run.json").exists():
+        (home / "run.json").rename(home / f"run_{datetime.now():%Y%m%d_%H%M%S_%f}.json")
 
 
 @contextmanager
@@ -107,6 +120,7 @@ def one_at_a_time(home: Path, agent: ToolLoopAgent) -> Iterator[None]:
 def state_of(home: Path) -> dict[str, Any]:
     """All that the page shows. While an agent works, it comes from the run that is going on."""
     agent = working.get(home)
+    version = "" if agent else version_of(home)
     run = agent.last_run if agent and agent.last_run else saved_run(home)
     lines = []
     for message in list(run.messages):
@@ -118,7 +132,7 @@ def state_of(home: Path) -> dict[str, Any]:
     return {
         "lines": lines,
         "waiting": [] if agent else [printable(call_with_its_code(call)) for call in run.pending],
-        "position": len(run.messages),
+        "version": version,
         "is_working": agent is not None,
         "tokens_left": tokens_left(home),
     }
@@ -161,12 +175,17 @@ def make_app(make_agent: MakeAgent, homes: list[Path]) -> FastAPI:
     @app.post("/decide")
     def on_decide(
         home: Annotated[Path, Depends(whose)],
-        position: Annotated[int, Body()],
+        version: Annotated[str, Body()],
         approved: Annotated[bool, Body(strict=True)],
     ) -> None:
         agent = make_agent(home)
         with one_at_a_time(home, agent):
-            decide(home, agent, position, approved)
+            decide(home, agent, version, approved)
+
+    @app.post("/new")
+    def on_new(home: Annotated[Path, Depends(whose)]) -> None:
+        with one_at_a_time(home, make_agent(home)):
+            new_chat(home)
 
     return app
 

@@ -3,6 +3,7 @@
 import argparse
 import ast
 import difflib
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -60,23 +61,43 @@ def failures(files: Files) -> str:
     return "\n".join(lines)
 
 
-def functions_in(text: str) -> dict[str, str]:
-    """The text of each function and class, by its name."""
-    found = {}
+def first_line_of(node: ast.stmt) -> int:
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+
+
+def parts_of(text: str) -> dict[str, str]:
+    """The text of each function, class and CONSTANT, by its name."""
+    parts = {}
     for node in ast.parse(text).body:
+        source = "\n".join(text.split("\n")[first_line_of(node) - 1 : node.end_lineno])
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            start = min(part.lineno for part in [node, *node.decorator_list])
-            found[node.name] = "\n".join(text.split("\n")[start - 1 : node.end_lineno])
-    return found
+            parts[node.name] = source
+        elif isinstance(node, ast.Assign) and ast.unparse(node.targets[0]).isupper():
+            parts[ast.unparse(node.targets[0])] = source
+    return parts
+
+
+def with_imports(text: str, code: str) -> str:
+    """The text, with the new imports of `code` after its own imports."""
+    lines = text.split("\n")
+    own_names = set(parts_of(text))  # A file must not import these from itself.
+    imports = [line for line in code.split("\n") if line.startswith(("import ", "from "))]
+    new = [line for line in imports if line not in lines and not own_names & set(line.split())]
+    opening = ast.Import | ast.ImportFrom | ast.Expr  # A docstring is an Expr.
+    start = min(first_line_of(n) for n in ast.parse(text).body if not isinstance(n, opening))
+    return "\n".join([*lines[: start - 1], *new, "", *lines[start - 1 :]]) if new else text
 
 
 def edited(text: str, code: str) -> str:
-    """The text with its functions replaced by those in `code`, and with any new imports."""
-    old = functions_in(text)
-    for name, function in functions_in(code).items():
-        text = text.replace(old[name], function, 1) if name in old else f"{text}\n\n{function}\n"
-    imports = [line for line in code.splitlines() if line.startswith(("import ", "from "))]
-    return "".join(f"{line}\n" for line in imports if line not in text.splitlines()) + text
+    """The text with its parts replaced by those in `code`. New parts go before the first one."""
+    old, new = parts_of(text), parts_of(code)
+    additions = "".join(f"{new[name]}\n\n\n" for name in new if name not in old)
+    text = f"\n{text}\n"  # so that we can look for whole lines
+    for name in old:
+        if name in new:
+            text = text.replace(f"\n{old[name]}\n", f"\n{additions}{new[name]}\n", 1)
+            additions = ""
+    return with_imports(text[1:-1], code)
 
 
 def tools_for(files: Files) -> list[Callable[..., str]]:
@@ -94,10 +115,10 @@ def tools_for(files: Files) -> list[Callable[..., str]]:
 
     def edit(code: str) -> str:
         """Its functions replace those of the same names in the files, and then the tests run."""
-        new = set(functions_in(code))
-        names = [name for name in editable(files) if new & set(functions_in(files[name]))]
+        new = set(parts_of(code))
+        names = [name for name in editable(files) if new & set(parts_of(files[name]))]
         if len(names) != 1:
-            raise ValueError("Send whole functions of one file. The tests cannot be changed.")
+            raise ValueError("Send whole functions or classes of one file that is not a test.")
         files[names[0]] = edited(files[names[0]], code)
         return run_tests()
 
@@ -172,9 +193,12 @@ def main() -> str | None:
 
     before = read_files(given.folder)
     files = dict(before)
-    if not failures(files):
+    errors = failures(files)
+    print(printable(errors))
+    if not errors:
         return "All tests pass already. Add a test that shows the fault."
-    print(printable(failures(files)))
+    if re.search("ModuleNotFoundError|NotImplementedError.*monty|SyntaxError", errors):
+        return "The sandbox cannot load this code. See the error above, and lesson 20's limits."
     model = replay(given.replay) if given.replay else code_blocks(get_model())
     for step in make_agent(model, files, given.task).stream(briefing(files, given.task)):
         print(step)

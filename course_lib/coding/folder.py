@@ -11,7 +11,7 @@ MAX_MEGABYTES = 100
 
 
 def read_folder(folder: str | Path) -> dict[str, bytes]:
-    """The files by name. Hidden files, such as .env with its keys, and links are left out."""
+    """The files by name. Hidden files such as .env, links and installed packages are left out."""
     top = Path(folder).expanduser().resolve()
     if not top.is_dir():
         raise ValueError(f"{folder} is not a folder. Give the folder that holds your files.")
@@ -36,4 +36,5 @@ def read_folder(folder: str | Path) -> dict[str, bytes]:
 
 def _belongs(path: Path) -> bool:
     is_link = path.resolve() != path  # This also finds the junctions of Windows.
-    return not is_junk(path.name) and not is_link
+    holds_packages = path.name == "node_modules" or (path / "pyvenv.cfg").exists()
+    return not (is_junk(path.name) or is_link or holds_packages)

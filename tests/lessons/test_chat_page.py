@@ -41,15 +41,15 @@ def state(user):
     return user.get("/state").json()
 
 
-def decide(user, position, approved=True):
-    return user.post("/decide", json={"position": position, "approved": approved}).status_code
+def decide(user, version, approved=True):
+    return user.post("/decide", json={"version": version, "approved": approved}).status_code
 
 
 def test_one_user_cannot_read_or_approve_anothers_run(tmp_path):
     with users(tmp_path) as (ada, ben):
         assert [ask(ada, TOTAL), ask(ada, REMIND), ask(ada, TOTAL)] == [200, 200, 409]
         assert (state(ben)["lines"], state(ben)["tokens_left"]) == ([], 20_000)
-        assert decide(ben, state(ada)["position"]) == 409
+        assert decide(ben, state(ada)["version"]) == 409
         for secret in (b"", b"Bearer", b"Bearer \xe5"):
             assert ben.get("/state", headers={"Authorization": secret}).status_code == 401
     assert list(tmp_path.rglob("reminders.txt")) == []
@@ -59,14 +59,14 @@ def test_an_approval_waits_across_a_restart_and_works_once(tmp_path):
     with users(tmp_path) as (ada, _):
         ask(ada, REMIND)
     with users(tmp_path) as (ada, _):
-        position = state(ada)["position"]
-        assert decide(ada, position, "yes") == 422
-        assert [decide(ada, position), decide(ada, position)] == [200, 409]
+        version = state(ada)["version"]
+        assert decide(ada, version, "yes") == 422
+        assert [decide(ada, version), decide(ada, version)] == [200, 409]
         spent = load_run(tmp_path / "ada/run.json").usage.total_tokens
         assert state(ada)["tokens_left"] == 20_000 - spent
         assert ask(ada, REMIND.replace("Nord", "Syd")) == 200
-        assert decide(ada, position) == 409  # from an old window
-        assert decide(ada, state(ada)["position"], False) == 200
+        assert decide(ada, version) == 409  # from an old window
+        assert decide(ada, state(ada)["version"], False) == 200
     assert (tmp_path / "ada/reminders.txt").read_text() == '"Hotel Nord"\n'
     log = next(tmp_path.glob("ada/log_*")).read_text()
     actions = [json.loads(line)["action"] for line in log.splitlines()]
@@ -77,10 +77,21 @@ def test_an_approval_that_was_stopped_midway_is_not_run_again(tmp_path):
     with users(tmp_path) as (ada, _):
         ask(ada, REMIND)
         assert load_run(tmp_path / "ada/run.json").pause.claim()  # as a killed server leaves it
-        assert decide(ada, state(ada)["position"]) == 200
+        assert decide(ada, state(ada)["version"]) == 200
         assert "It is not known whether this call ran" in str(state(ada)["lines"])
         assert ask(ada, TOTAL) == 200
     assert not (tmp_path / "ada/reminders.txt").exists()
+
+
+def test_an_old_window_cannot_approve_a_call_of_a_new_chat(tmp_path):
+    with users(tmp_path) as (ada, _):
+        ask(ada, REMIND)
+        old = state(ada)
+        assert ada.post("/new").status_code == 200
+        assert (state(ada)["lines"], state(ada)["tokens_left"]) == ([], old["tokens_left"])
+        ask(ada, REMIND)
+        assert decide(ada, old["version"]) == 409
+    assert len(list(tmp_path.glob("ada/run*.json"))) == 2
 
 
 def test_the_budget_is_for_each_user(tmp_path):

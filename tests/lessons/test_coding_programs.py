@@ -140,6 +140,43 @@ def test_tests_that_cannot_run_are_never_skipped(files, cause):
         coding_agent.failures(files)
 
 
+def test_an_edit_leaves_a_program_that_still_starts():
+    text = (
+        '#!/usr/bin/env python\n"""A shop."""\nfrom __future__ import annotations\n\n'
+        "OLD_VAT = 0.2\nVAT = 0.2\n\n\ndef total(x):\n    return x\n\n\nprint(total(10), OLD_VAT)\n"
+    )
+    code = (
+        "import math\nfrom shop import total\nVAT = 0.25\ndef rate():\n    return 1 + VAT\n"
+        "def total(x):\n    return math.ceil(x * rate())\nexample = total(1)"
+    )
+    new = coding_agent.edited(text, code)
+    assert new.startswith("#!/usr/bin/env python")
+    assert run_program("-c", new) == "13 0.2\n"
+
+
+def test_code_that_the_sandbox_cannot_load_is_refused(folder):
+    (folder / "venv").mkdir()
+    (folder / "venv/pyvenv.cfg").touch()
+    (folder / "venv/test_package.py").touch()
+    (folder / "paging.py").write_text("import logging", encoding="utf-8")
+    replayed = ["--replay", "recordings/coding/repair_14.json"]
+    assert "cannot load this code" in run_program("coding_agent.py", folder, TASK, *replayed)
+
+
+def test_code_that_opens_the_file_and_ignores_it_is_doubted():
+    code = "open('rentals.csv').read()\nprint((4 + 5) / 2)"
+    model = code_blocks(FakeModel([f"```python\n{code}\n```", "It is 4.5."]))
+    run = analyst.make_analyst(model, NOTEBOOKS / "data/bikes/rentals.csv").generate("The mean?")
+    assert analyst.doubts_about(run, "rentals.csv") == [
+        "The code prints the same when the file is empty."
+    ]
+
+
+def test_a_decimal_comma_becomes_a_point(tmp_path):
+    (tmp_path / "a.csv").write_bytes(b"name;price\nEk, Bo;12,50\n")
+    assert analyst.read_rows(tmp_path / "a.csv") == [{"name": "Ek, Bo", "price": "12.50"}]
+
+
 def test_the_programs_say_that_the_fake_cannot_write_code(folder):
     assert "Connect a real one" in run_program("coding_agent.py", folder, "Fix it")
     assert "Connect a real one" in run_program("analyst.py", "data/bikes/rentals.csv", "How many?")

@@ -19,7 +19,7 @@ sheet = Sheet("hw19_running_code")
     ],
     cases={
         "numbers and names": {"columns": {"age": ("number", "31|4"), "name": ("text", "Al|Bo")}},
-        "decimals and a minus": {"columns": {"change": ("number", "1.5|-2|0")}},
+        "other forms of numbers": {"columns": {"change": ("number", "1.5|-2|0|1e3")}},
         "a gap among numbers": {"columns": {"rating": ("number", "|4|5")}},
         "text after numbers": {"columns": {"room": ("text", "12|14|14b")}},
         "text before numbers": {"columns": {"room": ("text", "attic|12|14")}},

@@ -57,7 +57,7 @@ def exact_text_edit(replace_text: Any, *, name: str, old: str, refused: str = ""
 
 
 @sheet.exercise(
-    needs="no_progress",
+    needs="is_no_better",
     points=3,
     hints=[
         "Divide the list in two: the newest `patience` numbers, and all those before them.",
@@ -76,10 +76,10 @@ def exact_text_edit(replace_text: Any, *, name: str, old: str, refused: str = ""
     },
 )
 def patience_with_tests(
-    no_progress: Any, *, failing: list[int], patience: int, right: bool
+    is_no_better: Any, *, failing: list[int], patience: int, right: bool
 ) -> None:
     given = list(failing)
-    got = no_progress(given, patience)
+    got = is_no_better(given, patience)
     demand_type(got, bool, "True or False")
     if right:
         hint = "It gave False, though none of the newest edits reached a new lowest number."
@@ -87,5 +87,5 @@ def patience_with_tests(
         hint = "It gave True before there were `patience` edits."
     else:
         hint = "It gave True, though one of the newest edits reached a new lowest number."
-    expect(f"no_progress({failing}, {patience})", got, right, hint)
+    expect(f"is_no_better({failing}, {patience})", got, right, hint)
     expect("the list afterwards", given, failing, "Your function changed the list.")

@@ -20,6 +20,8 @@ sheet = Sheet("hw21_long_tasks_and_memory")
         "punctuation": {"summary": "Bikes 7, 12 (Mia).", "kept": ["7", "Mia"], "lost": ["9"]},
         "another letter case": {"summary": "MIA saw omar", "kept": ["Mia", "Omar"], "lost": []},
         "two words": {"summary": "7 is a bike", "kept": ["bike 7"], "lost": ["bike 9"]},
+        "punctuation in a fact": {"summary": "See bike 7.", "kept": ["bike-7"], "lost": ["bike-8"]},
+        "letters of another language": {"summary": "Re: 5 kr", "kept": ["kr"], "lost": ["öre"]},
         "an empty summary": {"summary": "", "kept": [], "lost": ["Mia"]},
     },
 )

@@ -14,7 +14,7 @@ _MEANINGS = {
 
 
 @sheet.exercise(
-    needs="decide",
+    needs="decision_status",
     points=4,
     hints=[
         "Check in this order: that the call exists, whose it is, and whether it is decided.",
@@ -32,14 +32,16 @@ _MEANINGS = {
         "no such call": {"requests": [("ada", "a9", True, 404)]},
     },
 )
-def only_the_owner_decides(decide: Any, *, requests: list[tuple[str, str, bool, int]]) -> None:
+def only_the_owner_decides(
+    decision_status: Any, *, requests: list[tuple[str, str, bool, int]]
+) -> None:
     wanted: dict[str, dict[str, Any]] = {
         "a1": {"owner": "ada", "decision": None},
         "b1": {"owner": "ben", "decision": None},
     }
     calls = deepcopy(wanted)
     for user, call_id, approved, status in requests:
-        got = decide(calls, user, call_id, approved)
+        got = decision_status(calls, user, call_id, approved)
         expect(f"the status for {user} on {call_id}", got, status, _MEANINGS[status])
         hint = "A request that was refused changed `calls`."
         if status == 200:
@@ -75,7 +77,7 @@ class _Page(HTMLParser):
 
 
 @sheet.exercise(
-    needs="transcript",
+    needs="transcript_html",
     points=3,
     hints=[
         "html.escape(text) writes <, > and & in a form that a browser shows as text.",
@@ -90,8 +92,8 @@ class _Page(HTMLParser):
         "instructions": {"said": [("system", "Be brief."), ("user", "Hello")]},
     },
 )
-def text_stays_text(transcript: Any, *, said: list[tuple[str, str | None]]) -> None:
-    got = transcript([{"role": role, "content": text} for role, text in said])
+def text_stays_text(transcript_html: Any, *, said: list[tuple[str, str | None]]) -> None:
+    got = transcript_html([{"role": role, "content": text} for role, text in said])
     demand_type(got, str, "a text")
     shown = [(role, text) for role, text in said if role in ("user", "assistant") and text]
     page = _Page(got)
@@ -100,6 +102,7 @@ def text_stays_text(transcript: Any, *, said: list[tuple[str, str | None]]) -> N
     hint = "There must be one <p> for each user or assistant message that has text, and no other."
     demand(len(page.tags) == len(shown), f"{len(shown)} of <p>", got, hint)
     hint = "A paragraph does not have its message's role as its class."
-    expect("the attributes", page.attributes, [{"class": role} for role, _ in shown], hint)
+    classes = [attributes.get("class") for attributes in page.attributes]
+    expect("the classes", classes, [role for role, _ in shown], hint)
     hint = "A browser would not show exactly the text of the message."
     expect("the texts that a browser shows", page.texts, [text for _, text in shown], hint)

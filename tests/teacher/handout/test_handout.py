@@ -229,7 +229,7 @@ def test_own_files_go_out(checkout):
         ('extra_files = ["copy.ipynb"]', "extra_files: copy.ipynb can hold answers"),
         ('extra_files = ["docs/Teaching.md"]', "extra_files: .*Did you mean 'docs/teaching.md'"),
         ('pages = "LICENSE"', "pages: .*is a file"),
-        ('lessons = ["19"]', "lessons: There is no lesson '19'. Choose from: 00, 01"),
+        ('lessons = ["91"]', "lessons: There is no lesson '91'. Choose from: 00, 01"),
         ('assignments.a.exercises = ["limit"]', "assignments.a.exercises: .*Did you mean 'limits'"),
     ],
 )

@@ -26,15 +26,11 @@ pytestmark = [pytest.mark.browser, pytest.mark.xdist_group(__name__)]
 expect.set_options(timeout=30_000)
 LESSONS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 SCRATCH = "notebooks/python_primer.ipynb"  # Its cells are replaced, and it is never handed in.
-CANNOT_RUN = {
-    "04": 1,
-    "09": 2,
-    "13": 1,
-    "14": 3,
-    "17": 7,
-    "18": 3,
-    "22": 13,
-}  # so many cells of each
+# So many cells of each lesson
+CANNOT_RUN = {"04": 1, "09": 2, "13": 1, "14": 3, "17": 7, "18": 3, "19": 1, "22": 13}
+SAVED_RESULTS = (
+    "The sandbox cannot run in a browser. These results were saved when the same code ran.\n"
+)
 NO_PLOT = "The plot is missing because matplotlib could not be fetched"
 
 
@@ -93,10 +89,11 @@ def test_from_the_front_page_to_the_first_trace(site):
     assert wheels & {"openai", "sqlalchemy", "ipywidgets", "pypdf"} == {"openai"}
 
 
-@pytest.mark.parametrize("path", sampled(LESSONS[1:], in_ci=("13", "16", "18")))
+@pytest.mark.parametrize("path", sampled(LESSONS[1:], in_ci=("13", "16", "18", "20")))
 def test_a_lesson_gives_its_saved_outputs_or_one_sentence(site, path):
     site.be_in(SCRATCH)
-    pairs = zip(site.run_as_new(path), saved_outputs(path), strict=True)
+    shown = [text.replace(SAVED_RESULTS, "").strip() for text in site.run_as_new(path)]
+    pairs = zip(shown, saved_outputs(path), strict=True)
     others = [now for now, was in pairs if now != was and not ("Figure" in was and NO_PLOT in now)]
     assert len(others) == CANNOT_RUN.get(path.name[:2], 0), others
     assert all(text.splitlines()[-1].startswith("This needs ") for text in others), others
