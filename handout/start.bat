@@ -1,18 +1,23 @@
 @echo off
 rem Starts JupyterLab. The first start installs the course into this folder.
-cd /d "%~dp0"
+rem Unlike cd, pushd also works on a network path.
+pushd "%~dp0"
 
-if not exist pyproject.toml (
+if not exist start.py (
   echo Unpack the whole zip first: right-click it and choose Extract All.
   goto failed
 )
-if not exist .uv\Scripts\uv.exe (
-  py -m venv .uv || python -m venv .uv
-  .uv\Scripts\python -m pip install --quiet uv || goto failed
+set COURSE_PYTHON=py
+py -c "" >nul 2>nul
+if errorlevel 1 set COURSE_PYTHON=python
+%COURSE_PYTHON% -c "" >nul 2>nul
+if errorlevel 1 (
+  echo Python was not found. Do step 1 of INSTALL.md.
+  goto failed
 )
-.uv\Scripts\uv run --frozen --no-dev jupyter lab --LabApp.default_url=/lab/tree/notebooks/00_start_here.ipynb %*
+%COURSE_PYTHON% start.py %*
 if not errorlevel 1 exit /b
 
 :failed
-echo The course did not start. It needs Python, and a network the first time. See INSTALL.md.
 pause
+exit /b 1

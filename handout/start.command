@@ -1,12 +1,7 @@
 #!/bin/sh
 # Starts JupyterLab. The first start installs the course into this folder.
-cd "$(dirname "$0")" || exit 1
-
-if [ ! -x .uv/bin/uv ]; then
-  if ! { python3 -m venv .uv && .uv/bin/python -m pip install --quiet uv; }; then
-    echo "The install failed. It needs Python with venv, and a network. See INSTALL.md."
-    exit 1
-  fi
+if ! command -v python3 >/dev/null; then
+  echo "Python was not found. Do step 1 of INSTALL.md."
+  exit 1
 fi
-exec .uv/bin/uv run --frozen --no-dev jupyter lab \
-  --LabApp.default_url=/lab/tree/notebooks/00_start_here.ipynb "$@"
+exec python3 "$(dirname "$0")/start.py" "$@"

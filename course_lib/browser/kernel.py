@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import urljoin
 
 from course_lib.browser import DRIVE, NotInBrowser, lacking, refuse_in_browser
+from course_lib.browser.flood import limit_output
 from course_lib.browser.packages import OnImport, before_a_plot
 
 _NOTE = '<div style="border-left:4px solid #b86e00;padding:6px 12px">{}</div>'
@@ -29,6 +30,7 @@ def start(shell: Any, wheels: dict[str, str]) -> None:
     shell.Completer.use_jedi = False  # The site does not have jedi, which is large.
     if Path(DRIVE).exists():  # Files in any other folder are lost when the kernel stops.
         os.environ["COURSE_DATABASE_URL"] = f"sqlite:///{DRIVE}/reports.db"
+    limit_output(shell)
     skipped = _SkippedCells()
     shell.events.register("pre_run_cell", skipped.note_start)
     shell.set_custom_exc((ImportError, NameError, OSError, RuntimeError), skipped.handler())

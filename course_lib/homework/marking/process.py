@@ -45,6 +45,8 @@ def run_worker(folder: Path, limits: Limits, clock: Clock, cancel: Event) -> Sto
         cwd=folder,
         env=_guarded_environment(folder),
         start_new_session=True,
+        # On Windows, Ctrl+C would reach the worker too, and look like a fault of the student's.
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

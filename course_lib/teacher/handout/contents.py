@@ -29,7 +29,7 @@ MAX_NAMED_FILES = 20
 _ASSIGNED = f"exercises/{ASSIGNED_FILE}"
 _USUAL_FIRST_LESSON = "00_start_here"
 _OWN_CHECK = re.compile(r"exercises/checks/(?P<notebook>\w+)\.py")
-_LIBRARY_SUFFIXES = (".py", ".md", ".txt", ".html", ".typed")
+_LIBRARY_SUFFIXES = (".py", ".js", ".json", ".md", ".txt", ".html", ".typed")
 _OPENING = "To install the course and start it, see [INSTALL.md](INSTALL.md)."
 
 

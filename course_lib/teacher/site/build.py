@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import nbformat
 
 from course_lib.config.folder import course_folder
-from course_lib.files import KEPT_FOLDER, decode_text, write_files
+from course_lib.files import KEPT_FOLDER, decode_text, read_text, write_files
 from course_lib.teacher.generated import generated_files
 from course_lib.teacher.handout.contents import STAMP, Course, library_files
 from course_lib.teacher.site import front
@@ -25,6 +25,7 @@ _ONLY_FOR_LAPTOPS = (
     "INSTALL.md",
     "start.bat",
     "start.command",
+    "start.py",
     ".env.example",
     "pyproject.toml",
     "uv.lock",
@@ -37,13 +38,7 @@ _SETTINGS = {
     "@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": 2},
     "@jupyterlab/notebook-extension:tracker": {"kernelShutdown": True},  # frees a tab's memory
 }
-_SCRIPT = b"""<script>
-// Many web spaces say nothing about caching. A browser would then show the old site for days.
-{ const ask = fetch; fetch = (what, how) => ask(what, {cache: "no-cache", ...how}); }
-if (!navigator.serviceWorker || location.protocol == "file:")
-  alert("Python cannot reach your files here, so you cannot hand in. Open the course at an " +
-        "address that starts with https, in a window that is not private.");
-</script>"""
+_SCRIPTS = ("corrections.js", "own_work.js", "start.js")
 
 
 def check_place(folder: Path) -> None:
@@ -102,7 +97,9 @@ def _build_app(course: Course, app: Path) -> None:
         _run_jupyterlite(source, app, [kernel, _extension_folder("jupyterlab-widgets")])
     write_files(runtime.files, app / "pyodide")
     page = app / "lab" / "index.html"
-    page.write_bytes(page.read_bytes().replace(b"<head>", b"<head>" + _SCRIPT, 1))
+    script = "\n".join(read_text(Path(__file__).with_name("scripts") / name) for name in _SCRIPTS)
+    head = f"<head><script>(() => {{\n{script}}})();</script>"
+    page.write_bytes(page.read_bytes().replace(b"<head>", head.encode(), 1))
 
 
 def _visible_files(course: Course, library: dict[str, bytes]) -> dict[str, bytes]:
@@ -115,8 +112,20 @@ def _visible_files(course: Course, library: dict[str, bytes]) -> dict[str, bytes
             # JupyterLite shows commas between the lines of an output that is saved as a list.
             # nbformat joins those lines as it reads.
             notebook = nbformat.reads(decode_text(data, name), as_version=4)
+            _mark_as_the_sites(notebook)
             files[name] = json.dumps(notebook).encode()
+        elif name.endswith(".svg") and data.decode(errors="replace").encode() == data:
+            # JupyterLite cannot show a picture that holds a character outside Latin-1.
+            files[name] = data.decode().encode("ascii", "xmlcharrefreplace")
     return {name: data for name, data in files.items() if name not in _ONLY_FOR_LAPTOPS}
+
+
+def _mark_as_the_sites(notebook: nbformat.NotebookNode) -> None:
+    """With these digests, corrections.js can tell a student's edit from a correction of ours."""
+    digests = [sha256(cell.source.encode()).hexdigest()[:12] for cell in notebook.cells]
+    for cell, digest in zip(notebook.cells, digests, strict=True):
+        cell.metadata["course_digest"] = digest
+    notebook.metadata["course_version"] = sha256("".join(digests).encode()).hexdigest()[:12]
 
 
 def _jupyterlite_config(title: str, runtime: Runtime) -> dict[str, object]:
@@ -133,7 +142,7 @@ def _jupyterlite_config(title: str, runtime: Runtime) -> dict[str, object]:
         "jupyter-lite-schema-version": 0,
         "jupyter-config-data": {
             "appName": title,
-            "exposeAppInBrowser": True,  # for the download of a submission
+            "exposeAppInBrowser": True,  # for our scripts, and the download of a submission
             "settingsOverrides": _SETTINGS,
             "litePluginSettings": {"@jupyterlite/pyodide-kernel-extension:kernel": kernel_options},
         },

@@ -203,7 +203,7 @@ def test_it_holds_the_chosen_lessons_and_no_dead_link(checkout, plan, lessons, h
     first, second, *_ = [data for name, data in files.items() if lesson_number(name)]
     assert f"**Next:** [{numbers[1]} ·".encode() in first
     assert b"(not in this class)" in first + second or b"last lesson of your class" in second
-    assert f"notebooks/{numbers[0]}_".encode() in files["start.bat"]
+    assert f"notebooks/{numbers[0]}_".encode() in files["start.py"]
 
 
 def test_a_lesson_can_also_be_deleted(checkout):

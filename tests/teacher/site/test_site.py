@@ -27,7 +27,7 @@ expect.set_options(timeout=30_000)
 LESSONS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 SCRATCH = "notebooks/python_primer.ipynb"  # Its cells are replaced, and it is never handed in.
 # So many cells of each lesson
-CANNOT_RUN = {"04": 1, "09": 2, "13": 1, "14": 3, "17": 7, "18": 3, "19": 1, "22": 13}
+CANNOT_RUN = {"04": 1, "09": 2, "13": 1, "14": 3, "17": 7, "18": 3, "19": 1, "22": 6}
 SAVED_RESULTS = (
     "The sandbox cannot run in a browser. These results were saved when the same code ran.\n"
 )
@@ -237,3 +237,38 @@ def test_work_survives_and_is_marked_as_on_a_laptop(site, folder, tmp_path, monk
     assert marks["Åsa Ek"] == marks["Bo Ek"]
     assert sum(marks["Åsa Ek"].values()) == 26 + 6
     assert "submit: 26 of 30 points on the visible cases, and 6 bonus." in said
+
+
+@pytest.mark.parametrize("flood", ["print(1)", "display(1)"])
+def test_a_flood_is_cut_off_and_the_stop_button_ends_it(site, flood):
+    site.be_in(SCRATCH)
+    site.start(f"while True: {flood}")
+    output = site.page.locator(".jp-CodeCell").last
+    site.page.wait_for_function(
+        "JSON.stringify(jupyterapp.shell.currentWidget.context.model.toJSON().cells.at(-1))"
+        ".includes('too much output')"
+    )
+    site.page.get_by_title("Interrupt the kernel").click()
+    site.page.locator(".course-note", has_text="restarted").get_by_text("OK").click()
+    site.wait_until_idle()
+    expect(output).to_contain_text("while True")
+    assert site.run("1 + 1") == "2"
+
+
+def test_the_manual_opens_as_a_page_and_every_figure_shows(site):
+    site.be_in(SCRATCH)
+    site.command("docmanager:open", path="docs/glossary.md")
+    expect(site.page.locator(".jp-MarkdownViewer table")).to_be_visible()
+    site.command("application:close")
+    site.open("notebooks/13_your_own_agent.ipynb")
+    site.page.get_by_text("narrow", exact=False).first.wait_for(state="attached")
+    figure = site.page.locator(".jp-Notebook img[alt*=narrow]")
+    site.page.evaluate(
+        """() => {
+            const notebook = jupyterapp.shell.currentWidget.content;
+            const index = notebook.widgets.findIndex(
+                cell => cell.model.sharedModel.source.includes("narrow_tools.svg"));
+            return notebook.scrollToItem(index);
+        }"""
+    )
+    expect(figure).not_to_have_js_property("naturalWidth", 0)
