@@ -52,8 +52,8 @@ def examine(online: bool) -> Iterator[Finding]:
 
 def _python() -> str:
     major, minor = sys.version_info[:2]
-    if not (3, 11) <= (major, minor) <= (3, 13):
-        raise ValueError(f"This is {major}.{minor}. Install Python 3.11, 3.12 or 3.13.")
+    if not (3, 11) <= (major, minor) <= (3, 14):
+        raise ValueError(f"This is {major}.{minor}. Install Python 3.11 to 3.14.")
     return f"{major}.{minor}"
 
 

@@ -32,7 +32,7 @@ PLATFORMS = [
 
 @pytest.mark.install
 @pytest.mark.parametrize("platform", PLATFORMS)
-@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13"])
+@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
 def test_every_package_has_a_wheel(platform, python, tmp_path):
     """`uv sync` would try only the Python that runs the test."""
     uv = find_uv_bin()

@@ -4,6 +4,8 @@ import ast
 import re
 import shutil
 import weakref
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -48,7 +50,7 @@ class Sandbox:
             max_suspensions=fixed.MAX_FILE_OPERATIONS,
         )
         with (
-            monty.Monty(request_timeout=seconds + 5) as workers,
+            monty.Monty(binary_path=_program(), request_timeout=seconds + 5) as workers,
             workers.checkout(limits=limits) as session,
             monty.MountDir(
                 host_path=self.folder,
@@ -75,6 +77,15 @@ class Sandbox:
 
     def _too_slow(self) -> str:
         return f"TimeoutError: The code was stopped after {self._limits.seconds:g} s."
+
+
+@cache
+def _program() -> Path | None:
+    """Monty's program, wherever the installer has put it. With None, Monty searches itself."""
+    for file in metadata.files("pydantic-monty-runtime") or []:
+        if file.name in ("monty", "monty.exe") and Path(file.locate()).is_file():
+            return Path(file.locate()).resolve()
+    return None
 
 
 def _remark_on(message: str) -> str:

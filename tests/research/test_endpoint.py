@@ -1,5 +1,6 @@
 import json
 import shlex
+import shutil
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,7 @@ def post(address, query):
     return httpx2.post(f"{address}/api/research", json={"query": query}, timeout=60)
 
 
+@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
 def test_the_curl_line_that_serve_prints_returns_a_saved_report(database_url):
     with subprocess.Popen(
         [*COURSE, "serve", "--port", "0"], stdout=subprocess.PIPE, text=True
