@@ -26,17 +26,22 @@ def read_rows(path: Path) -> Rows:
     lines = text.strip().splitlines()[:5]
     lines_with = {sign: sum(sign in line for line in lines) for sign in ";\t,"}
     separator = max(lines_with, key=lambda sign: lines_with[sign])  # the one that most lines have
-    table = [row for row in csv.reader(io.StringIO(text), delimiter=separator) if any(row)]
+    cells = csv.reader(io.StringIO(text), delimiter=separator)
+    table = [[cell.strip() for cell in row] for row in cells if "".join(row).strip()]
+    while table and not any(row[-1] for row in table):  # Each line ends with a separator.
+        table = [row[:-1] for row in table]
     if len(table) < 2:
         raise ValueError(f"{path.name} needs a line of column names, and at least one row.")
-    columns = [name.strip() for name in table[0]]
+    if table[-1][0].lower().rstrip(":") in ("total", "totals", "sum", "grand total"):
+        raise ValueError(f"The last row of {path.name} is a total. Remove it, or sums double.")
+    columns = table[0]
     has_a_name_for_each = all(columns) and len(set(columns)) == len(columns)
     if not has_a_name_for_each or any(len(row) != len(columns) for row in table):
         raise ValueError(
             f"The first line of {path.name} must give each column a name of its own, and every "
             "row must have that many cells. If there is a title above the names, remove it."
         )
-    rows = [dict(zip(columns, map(str.strip, row), strict=True)) for row in table[1:]]
+    rows = [dict(zip(columns, row, strict=True)) for row in table[1:]]
     if separator == ";":  # Where the separator is a semicolon, 12,50 means 12.50.
         for row in rows:
             for column, value in row.items():

@@ -173,7 +173,7 @@ def test_code_that_opens_the_file_and_ignores_it_is_doubted():
 
 
 def test_a_decimal_comma_becomes_a_point(tmp_path):
-    (tmp_path / "a.csv").write_bytes(b"name;price\nEk, Bo;12,50\n")
+    (tmp_path / "a.csv").write_bytes(b"name;price;\n \nEk, Bo;12,50;\n")
     assert analyst.read_rows(tmp_path / "a.csv") == [{"name": "Ek, Bo", "price": "12.50"}]
 
 
@@ -198,6 +198,7 @@ def test_the_analyst_reads_a_file_as_a_spreadsheet_saves_it(tmp_path):
         (b"Sales\na,b\n1,2\n", "title"),
         (b"Sales;\na;b\n1;2\n", "title"),
         (b"Sales\na;b\n1;2\n", "title"),
+        (b"a,b\nx,2\nTotal,2\n", "is a total"),
         (b"a,a\n1,2\n", "a name of its own"),
         (b"a,b\n", "at least one row"),
         (b"a,b\n\xe5,2\n", "UTF-8"),

@@ -57,7 +57,7 @@ def left_out(root: Path, files: dict[str, bytes]) -> list[str]:
     if not (root / "solutions").exists():
         return []
     candidates = files_under(root / "notebooks") + files_under(root / "exercises")
-    for path in sorted(root.iterdir()):
+    for path in sorted(root.iterdir(), key=Path.as_posix):
         if path.name not in _COURSE_FOLDERS and path.name not in _NOT_FOR_STUDENTS:
             candidates.append(path)
     candidates += sorted(root.glob("solutions/*.ipynb"))
@@ -81,7 +81,7 @@ def left_out(root: Path, files: dict[str, bytes]) -> list[str]:
 def files_under(folder: Path) -> list[Path]:
     """The files in a folder and its subfolders, without junk and working folders."""
     files = []
-    for path in sorted(folder.rglob("*")):
+    for path in sorted(folder.rglob("*"), key=Path.as_posix):
         parts = path.relative_to(folder).parts
         if path.is_file() and not any(_is_ignored(part) for part in parts):
             files.append(path)
