@@ -76,6 +76,7 @@ def _call_for(word: str) -> ToolCall:
         "two good programs": {"steps": ["works_1", "works_2"], "right": "works_2"},
         "a result, and then an error": {"steps": ["works", "fails"], "right": "works"},
         "two calls in one reply": {"steps": ["works_1 works_2"], "right": "works_2"},
+        "a result and an error in one reply": {"steps": ["works fails"], "right": "works"},
         "the last one prints nothing": {"steps": ["works", "is_silent"], "right": "works"},
         "the output has the word Error": {"steps": ["says_error"], "right": "says_error"},
         "a call with broken JSON": {"steps": ["works", "broken_json"], "right": "works"},

@@ -70,12 +70,16 @@ function showTheManualAsPages(registry) {
   registry.defaultWidgetFactory = (path) => (isForReading(path) && registry.getWidgetFactory("Markdown Preview")) || usual(path);
 }
 
+// Tabs from an earlier visit are opened too, and one of them could cover the file of the link.
+const linkedFile = new URLSearchParams(location.search).get("path");
+
 function extend(app) {
   correctNotebooksWhenTheyAreRead(app.serviceManager.contents);
   showTheManualAsPages(app.docRegistry);
   makeTheStopButtonWork(app);
   app.restored.then(() => {
     document.body.append(notes);
+    if (linkedFile) app.commands.execute("docmanager:open", { path: linkedFile });
     addButtonsForWork();
     remindOfAnOldDownload();
     navigator.storage?.persist?.();
