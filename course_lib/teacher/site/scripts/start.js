@@ -73,13 +73,21 @@ function showTheManualAsPages(registry) {
 // Tabs from an earlier visit are opened too, and one of them could cover the file of the link.
 const linkedFile = new URLSearchParams(location.search).get("path");
 
+async function showTheLinkedFile(shell) {
+  for (let tries = 0; linkedFile && tries < 50; tries++) {
+    const tab = [...shell.widgets("main")].find((widget) => widget.context?.path === linkedFile);
+    if (tab) return shell.activateById(tab.id);
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  }
+}
+
 function extend(app) {
   correctNotebooksWhenTheyAreRead(app.serviceManager.contents);
   showTheManualAsPages(app.docRegistry);
   makeTheStopButtonWork(app);
   app.restored.then(() => {
     document.body.append(notes);
-    if (linkedFile) app.commands.execute("docmanager:open", { path: linkedFile });
+    showTheLinkedFile(app.shell);
     addButtonsForWork();
     remindOfAnOldDownload();
     navigator.storage?.persist?.();
