@@ -11,6 +11,7 @@ from course_lib.models.types import Message, ToolCall
 
 LINE_WIDTH = 110
 MAX_CODE_LINES = 40
+CODE_LINE_WIDTH = 200
 ONLY_TEXT = "That looks like a tool call, but it is only text. Text is never run."
 
 _ENDINGS = {
@@ -90,11 +91,11 @@ def call_with_its_code(call: ToolCall) -> str:
 
 def _in_lines(text: str) -> str:
     """Several lines for a log, each after the first indented to stand under it."""
-    lines = printable(text[: MAX_CODE_LINES * 200]).splitlines()
-    shown = [line[:200] for line in lines[:MAX_CODE_LINES]]
-    if "\n".join(shown) != printable(text[: MAX_CODE_LINES * 201]).rstrip("\n"):
+    lines = hide_keys(text).rstrip("\n").split("\n")
+    shown = [line[:CODE_LINE_WIDTH] for line in lines[:MAX_CODE_LINES]]
+    if shown != lines:
         shown.append("[This log leaves out a part.]")
-    return "\n         ".join(shown)
+    return printable("\n         ".join(shown))
 
 
 def message_text(message: Message) -> str:
