@@ -114,7 +114,7 @@ def doubts_about(run: Run, file_name: str) -> list[str]:
     code, printed = worked[-1]
     questions = " ".join(m["content"] for m in run.messages if m["role"] == "user")
     unprinted = numbers_in(run.text) - numbers_in(f"{printed} {questions}")
-    doubts = [f"The last code did not print {number:g}." for number in sorted(unprinted)]
+    doubts = [f"The last code did not print {number:.15g}." for number in sorted(unprinted)]
     with_no_data = python_tool()(f"open({file_name!r}, 'w').close()\n{code}")
     if with_no_data == printed:
         doubts.append("The code prints the same when the file is empty.")

@@ -57,7 +57,10 @@ def failures(files: Files) -> str:
         for module, test in tests_in(files):
             error = python_tool(folder)(f"from {module} import {test}\n{test}()").error
             if error:
-                lines += [f"{test} failed:", *error.splitlines()[3:][-5:]]
+                error_lines = error.splitlines()
+                # A traceback's first three lines are about our own call. A timeout has only one.
+                cause = error_lines[3:] or error_lines
+                lines += [f"{test} failed:", *cause[-5:]]
     return "\n".join(lines)
 
 

@@ -140,6 +140,17 @@ def test_tests_that_cannot_run_are_never_skipped(files, cause):
         coding_agent.failures(files)
 
 
+def test_a_failure_with_no_traceback_still_names_its_cause():
+    files = {"test_a.py": "def test_a():\n    'a' * 10**10"}
+    assert "MemoryError" in coding_agent.failures(files)
+
+
+def test_a_doubt_names_a_large_number_exactly():
+    model = code_blocks(FakeModel(["```python\nlen(open('rentals.csv').read())\n```", "1,284,567"]))
+    run = analyst.make_analyst(model, NOTEBOOKS / "data/bikes/rentals.csv").generate("The total?")
+    assert analyst.doubts_about(run, "rentals.csv") == ["The last code did not print 1284567."]
+
+
 def test_an_edit_leaves_a_program_that_still_starts():
     text = (
         '#!/usr/bin/env python\n"""A shop."""\nfrom __future__ import annotations\n\n'
